@@ -1,0 +1,74 @@
+package tool
+
+import "fmt"
+
+// Status is how a call ended. Every call ends in exactly one.
+type Status string
+
+// The ways that a call ends.
+const (
+	StatusOK          Status = "ok"
+	StatusFailed      Status = "failed"      // it ran, or tried to, and did not succeed
+	StatusRefused     Status = "refused"     // a guard or the user said no, and it did not run
+	StatusCancelled   Status = "cancelled"   // the user or a limit stopped the turn
+	StatusInterrupted Status = "interrupted" // Assay died before the result was known
+)
+
+// Class is the cause of a failure, which decides what may be learned from it.
+type Class string
+
+// The classes of failure.
+const (
+	ClassTransient   Class = "transient"   // may pass by itself: a time-out, a reset, a held lock
+	ClassEnvironment Class = "environment" // this machine lacks a program, a permission or a secret
+	ClassLasting     Class = "lasting"     // will fail the same way again
+	ClassUnknown     Class = "unknown"
+)
+
+// Result is what a call produced. Facts are fields, so that nothing has to
+// parse Text. Its JSON form is stored in the journal.
+type Result struct {
+	Status Status `json:"status"`
+	Text   string `json:"text"` // what the model reads
+
+	Class     Class    `json:"class,omitempty"`     // set by the tool when it knows the cause
+	ExitCode  *int     `json:"exit_code,omitempty"` // of a command that ran to its end
+	TimedOut  bool     `json:"timed_out,omitempty"`
+	Truncated bool     `json:"truncated,omitempty"` // Text says what was cut and how to get it
+	Paths     []string `json:"paths,omitempty"`     // absolute paths that it wrote or removed
+	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
+
+	Skill *SkillUse `json:"skill,omitempty"`
+}
+
+// SkillUse records what a call did with a skill.
+type SkillUse struct {
+	Action  SkillAction `json:"action"`
+	Name    string      `json:"name"`
+	Path    string      `json:"path"`              // of its SKILL.md
+	Version string      `json:"version,omitempty"` // the hash of its files after the call
+}
+
+// SkillAction is something done with a skill.
+type SkillAction string
+
+// What a call can do with a skill.
+const (
+	SkillLoaded   SkillAction = "loaded"
+	SkillCreated  SkillAction = "created"
+	SkillUpdated  SkillAction = "updated"
+	SkillArchived SkillAction = "archived"
+)
+
+// OK returns a successful result.
+func OK(text string) Result { return Result{Status: StatusOK, Text: text} }
+
+// Failf returns a failure whose text should name the cause and the next step.
+func Failf(class Class, format string, args ...any) Result {
+	return Result{Status: StatusFailed, Class: class, Text: fmt.Sprintf(format, args...)}
+}
+
+// Refusef returns the result of a call that was not allowed to run.
+func Refusef(format string, args ...any) Result {
+	return Result{Status: StatusRefused, Text: fmt.Sprintf(format, args...)}
+}
