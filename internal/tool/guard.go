@@ -37,4 +37,30 @@ type Decision struct {
 	// Reason is read by the user and the model. With Ask it completes "This
 	// needs approval because it ...". With Deny it is one or more sentences.
 	Reason string
+
+	// Class is set when the call is denied because it was certain to fail.
+	Class Class
 }
+
+// Step is a call with its result.
+type Step struct {
+	Call   Call
+	Result Result
+}
+
+// Inspector looks at a result before it is recorded, and may add to it.
+// earlier holds the turn's previous steps, oldest first.
+type Inspector interface {
+	Inspect(ctx context.Context, earlier []Step, call Call, result *Result)
+}
+
+// Approver puts a question to the user. An error counts as a no.
+type Approver interface {
+	Approve(ctx context.Context, call Call, reason string) (bool, error)
+}
+
+// ApproveAll is the Approver behind --yes.
+type ApproveAll struct{}
+
+// Approve says yes.
+func (ApproveAll) Approve(context.Context, Call, string) (bool, error) { return true, nil }

@@ -23,6 +23,8 @@ const (
 	ClassEnvironment Class = "environment" // this machine lacks a program, a permission or a secret
 	ClassLasting     Class = "lasting"     // will fail the same way again
 	ClassUnknown     Class = "unknown"
+
+	ClassLimit Class = "limit" // only in a Diagnostic: the turn ran out of steps, time or money
 )
 
 // Result is what a call produced. Facts are fields, so that nothing has to
@@ -39,6 +41,35 @@ type Result struct {
 	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
 
 	Skill *SkillUse `json:"skill,omitempty"`
+
+	Notes       []Note      `json:"notes,omitempty"`
+	Fingerprint string      `json:"fingerprint,omitempty"` // the same for equivalent failures
+	Halt        *Diagnostic `json:"halt,omitempty"`        // the turn must end here
+}
+
+// Note is a remark of Assay's own on a result. The model reads it after Text.
+type Note struct {
+	Kind     string `json:"kind"`
+	Text     string `json:"text"`
+	TellUser bool   `json:"tell_user,omitempty"`
+}
+
+// Diagnostic explains why a turn was halted.
+type Diagnostic struct {
+	Reason   string `json:"reason"`
+	Class    Class  `json:"class"`
+	Attempts int    `json:"attempts"`
+	Advice   string `json:"advice"`          // what the user can do
+	Known    string `json:"known,omitempty"` // what was tried, and what it gave
+}
+
+// ForModel is the text that answers the call.
+func (r Result) ForModel() string {
+	text := r.Text
+	for _, note := range r.Notes {
+		text += "\n\n[assay] " + note.Text
+	}
+	return text
 }
 
 // SkillUse records what a call did with a skill.

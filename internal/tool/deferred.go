@@ -1,0 +1,120 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/search"
+)
+
+const (
+	callToolName = "tool_call"
+
+	maxNamesListed = 20 // so that the prompt does not grow with the tools
+	maxToolsFound  = 3
+)
+
+type searchArgs struct {
+	Query string `json:"query" jsonschema:"a tool's name, or what you want to do"`
+}
+
+func searchTool(set *Set) *Tool {
+	return New(Def[searchArgs]{
+		Name:        "tool_search",
+		Description: "Get the arguments of a further tool, to use with tool_call. There are: " + listNames(set.deferred) + ".",
+		Run: func(ctx context.Context, args searchArgs) Result {
+			found := rank(slices.Concat(set.deferred, set.resident), args.Query)
+			if len(found) == 0 {
+				return OK("No tool matches. The further tools are: " + listNames(set.deferred) + ".")
+			}
+			out := `Call one as tool_call({"name": NAME, "arguments": {...}}).`
+			for i, tool := range found[:min(len(found), maxToolsFound)] {
+				entry := fmt.Sprintf("\n\n%s: %s\nArguments: %s", tool.Name, tool.Description, tool.schema())
+				if i > 0 && len(out)+len(entry) > OutputLimit(ctx) {
+					break
+				}
+				out += entry
+			}
+			return OK(out)
+		},
+	})
+}
+
+// rank orders tools by the query's words that they hold, a word of the name counting most.
+func rank(tools []*Tool, query string) []*Tool {
+	terms := search.Terms(query)
+	scores := map[*Tool]int{}
+	var found []*Tool
+	for _, tool := range tools {
+		if tool.Name == strings.TrimSpace(query) {
+			return []*Tool{tool}
+		}
+		scores[tool] = 3*overlap(terms, tool.Name) + 2*overlap(terms, tool.Keywords) + overlap(terms, tool.Description)
+		if scores[tool] > 0 && tool.Name != "tool_search" && tool.Name != callToolName {
+			found = append(found, tool)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *Tool) int { return cmp.Compare(scores[b], scores[a]) })
+	return found
+}
+
+func overlap(terms []string, in string) int {
+	words, count := search.Terms(in), 0
+	for _, term := range terms {
+		sameStem := func(word string) bool {
+			return word == term || min(len(word), len(term)) >= 4 && (strings.HasPrefix(word, term) || strings.HasPrefix(term, word))
+		}
+		if slices.ContainsFunc(words, sameStem) {
+			count++
+		}
+	}
+	return count
+}
+
+func listNames(tools []*Tool) string {
+	list := strings.Join(names(tools[:min(len(tools), maxNamesListed)]), ", ")
+	if len(tools) > maxNamesListed {
+		list += " and more"
+	}
+	return list
+}
+
+// callTool exists for providers that let a model call only declared tools.
+// The door unwraps its calls, so guards and the journal see the real tool.
+func callTool() *Tool {
+	return &Tool{
+		Name:        callToolName,
+		Description: "Call a tool that tool_search found.",
+		schema: func() json.RawMessage {
+			return json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
+				`"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`)
+		},
+	}
+}
+
+func unwrap(call Call) (Call, error) {
+	for call.Name == callToolName {
+		var wrapped struct {
+			Name      string          `json:"name"`
+			Arguments json.RawMessage `json:"arguments"`
+		}
+		if err := json.Unmarshal(call.Args, &wrapped); err != nil || wrapped.Name == "" {
+			return call, errors.New(`tool_call takes {"name": NAME, "arguments": {...}}`)
+		}
+		args := wrapped.Arguments
+		var quoted string
+		if len(args) == 0 || json.Unmarshal(args, &quoted) == nil {
+			args = json.RawMessage(cmp.Or(quoted, "{}"))
+		}
+		if !json.Valid(args) {
+			return call, errors.New(`the "arguments" of tool_call must be a JSON object`)
+		}
+		call.Name, call.Args = wrapped.Name, args
+	}
+	return call, nil
+}

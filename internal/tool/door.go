@@ -1,0 +1,139 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// Door is the only way to run a tool. Whatever happens to a call, it is
+// recorded first and gets exactly one result.
+type Door struct {
+	Tools      *Set
+	Guards     []Guard     // in order; the first denial ends the round
+	Approver   Approver    // nil when there is nobody to ask
+	Inspectors []Inspector // in order
+}
+
+// Log is the turn that a call belongs to.
+type Log interface {
+	Steps() []Step
+	RecordCall(Call) error
+	RecordResult(Call, Result) error
+}
+
+// Pass takes a call through the door. The error is the log's: a call that
+// cannot be recorded does not run.
+func (d *Door) Pass(ctx context.Context, log Log, requested llm.Call) (Result, error) {
+	call, run, mistake := d.resolve(requested)
+	if err := log.RecordCall(call); err != nil {
+		return Result{}, err
+	}
+	var result Result
+	if mistake != nil {
+		result = Failf(ClassLasting, "Not run: %v", mistake)
+	} else {
+		result = d.attempt(ctx, call, run)
+	}
+	// Tools cut their own output with more care. This holds for those that do not.
+	if limit := OutputLimit(ctx); len(result.Text) > limit+limit/10 {
+		result.Text, result.Truncated = text.Clip(result.Text, limit), true
+	}
+	if result.Status != StatusCancelled {
+		d.inspect(ctx, log.Steps(), call, &result)
+	}
+	return result, log.RecordResult(call, result)
+}
+
+func (d *Door) resolve(requested llm.Call) (call Call, run func(context.Context) Result, err error) {
+	call = Call{ID: requested.ID, Name: requested.Name, Args: requested.Args}
+	if requested.Invalid != "" {
+		return call, nil, fmt.Errorf("%s. Send the call again with valid JSON arguments; if it was long, do the work in smaller pieces",
+			strings.TrimSuffix(requested.Invalid, "."))
+	}
+	if call, err = unwrap(call); err != nil {
+		return call, nil, err
+	}
+	tool, err := d.Tools.Find(call.Name)
+	if err != nil {
+		return call, nil, err
+	}
+	call.Name = tool.Name
+	defer recovered(&err)
+	if call.Effects, run, err = tool.Prepare(call.Args); err != nil {
+		return call, nil, fmt.Errorf("%w. The arguments of %s are: %s", err, tool.Name, tool.Spec().Schema)
+	}
+	return call, run, nil
+}
+
+func (d *Door) attempt(ctx context.Context, call Call, run func(context.Context) Result) (result Result) {
+	refusal, allowed := d.admit(ctx, call)
+	if ctx.Err() != nil {
+		return Result{Status: StatusCancelled, Text: "Not run: the turn was stopped first."}
+	}
+	if !allowed {
+		return refusal
+	}
+	defer func() {
+		if fault := recover(); fault != nil {
+			result = Failf(ClassUnknown, "%s broke (%v). This is a fault in Assay; try another way.", call.Name, fault)
+		}
+	}()
+	return run(ctx)
+}
+
+func (d *Door) admit(ctx context.Context, call Call) (refusal Result, allowed bool) {
+	var reasons []string
+	for _, guard := range d.Guards {
+		decision, err := check(ctx, guard, call)
+		switch {
+		case err != nil:
+			return Refusef("Refused: a guard could not check this call (%v).", err), false
+		case decision.Verdict == Ask:
+			reasons = append(reasons, decision.Reason)
+		case decision.Verdict != Allow:
+			return Result{Status: StatusRefused, Class: decision.Class, Text: "Not run. " + decision.Reason}, false
+		}
+	}
+	if len(reasons) == 0 {
+		return Result{}, true
+	}
+	reason := strings.Join(reasons, ", and ")
+	if d.Approver == nil {
+		return Refusef("Refused: this needs approval because it %s, and there is nobody to ask. "+
+			"Do not work around it. The user can allow it by running Assay in a terminal or with --yes.", reason), false
+	}
+	if approved, err := d.Approver.Approve(ctx, call, reason); err != nil || !approved {
+		return Refusef("Refused: the user did not approve this, which %s. Do not work around it.", reason), false
+	}
+	return Result{}, true
+}
+
+func check(ctx context.Context, guard Guard, call Call) (decision Decision, err error) {
+	defer recovered(&err)
+	return guard.Check(ctx, call)
+}
+
+// inspect keeps the result of a call that has already run, even if an inspector breaks.
+func (d *Door) inspect(ctx context.Context, earlier []Step, call Call, result *Result) {
+	for _, inspector := range d.Inspectors {
+		err := func() (err error) {
+			defer recovered(&err)
+			inspector.Inspect(ctx, earlier, call, result)
+			return nil
+		}()
+		if err != nil {
+			result.Notes = append(result.Notes, Note{Kind: "uninspected", Text: "This result could not be inspected: " + err.Error(), TellUser: true})
+		}
+	}
+}
+
+func recovered(err *error) {
+	if fault := recover(); fault != nil {
+		*err = errors.New(fmt.Sprint("internal fault: ", fault))
+	}
+}
