@@ -1,0 +1,52 @@
+package journal
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// ErrClaimed means that someone else holds a claim.
+var ErrClaimed = errors.New("claimed by another process")
+
+// Claim takes the sole right to work on name, such as a conversation. The
+// kernel ends a claim when its holder dies, so holding one proves that
+// whatever was left unfinished is not still running.
+func (s *Store) Claim(name string) (release func(), err error) {
+	path := filepath.Join(filepath.Dir(s.path), "locks", url.PathEscape(name))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, s.explain(err)
+	}
+	for {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+		if err != nil {
+			return nil, s.explain(err)
+		}
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+			_ = file.Close()
+			if errors.Is(err, syscall.EWOULDBLOCK) {
+				return nil, ErrClaimed
+			}
+			return nil, s.explain(err)
+		}
+		// The last holder may have removed the file after it was opened here.
+		if stillAt(path, file) {
+			return func() {
+				_ = os.Remove(path)
+				_ = file.Close()
+			}, nil
+		}
+		_ = file.Close()
+	}
+}
+
+func stillAt(path string, file *os.File) bool {
+	held, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(path)
+	return err == nil && os.SameFile(held, current)
+}

@@ -1,0 +1,160 @@
+package journal
+
+import (
+	"encoding/json"
+
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// The JSON form of these types is the stored format: add fields, never rename one.
+
+// Prefix freezes the system prompt and the resident tools for what follows.
+type Prefix struct {
+	System string         `json:"system"`
+	Tools  []llm.ToolSpec `json:"tools"`
+}
+
+// Request starts a turn. Text is the user's own words.
+type Request struct {
+	Text    string      `json:"text"`
+	Images  []llm.Image `json:"images,omitempty"`
+	Context string      `json:"context,omitempty"` // what Assay attached: the date, matching skills
+	Offered []string    `json:"offered,omitempty"` // the skills that Context suggests
+}
+
+// Nudge is a message from Assay to the model within a turn.
+type Nudge struct {
+	Reason string `json:"reason"`
+	Text   string `json:"text"`
+}
+
+// Reply is one answer of the model.
+type Reply struct {
+	Message llm.Message `json:"message"`
+	Model   string      `json:"model"`
+	Finish  llm.Finish  `json:"finish,omitempty"` // empty if the reply was broken off
+	Usage   llm.Usage   `json:"usage"`
+	Millis  int64       `json:"ms"`
+}
+
+// Call is written before a call passes the guards, and so before it runs.
+type Call struct {
+	tool.Call
+}
+
+// Result is the one outcome of a call.
+type Result struct {
+	CallID string `json:"call_id"`
+	Tool   string `json:"tool"`
+	tool.Result
+	Millis int64 `json:"ms"`
+}
+
+// Compaction shortens what the model is sent from here on. Earlier entries stay
+// in the journal. Any compaction drops signed reasoning, which is bound to the old history.
+type Compaction struct {
+	Reason     string    `json:"reason"`
+	MaskBefore int64     `json:"mask_before,omitempty"` // earlier tool output becomes a reference
+	KeepFrom   int64     `json:"keep_from,omitempty"`   // earlier messages give way to Summary
+	Summary    string    `json:"summary,omitempty"`
+	ClipTo     int       `json:"clip_to,omitempty"` // bytes left of each tool output that is not masked
+	Window     int       `json:"window,omitempty"`  // the window, if the provider's refusal showed it
+	Usage      llm.Usage `json:"usage,omitzero"`
+}
+
+// Notice is something that the user was told and the model was not.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// Status is how a turn ended.
+type Status string
+
+// The ways that a turn ends.
+const (
+	StatusDone        Status = "done"
+	StatusError       Status = "error"
+	StatusHalted      Status = "halted"
+	StatusCheckFailed Status = "check_failed"
+	StatusCancelled   Status = "cancelled"
+	StatusInterrupted Status = "interrupted" // written by the process that found it unfinished
+)
+
+// TurnEnd closes a turn.
+type TurnEnd struct {
+	Status     Status           `json:"status"`
+	Steps      int              `json:"steps"`
+	Usage      llm.Usage        `json:"usage"`
+	Error      string           `json:"error,omitempty"`
+	Diagnostic *tool.Diagnostic `json:"diagnostic,omitempty"`
+	Unverified []string         `json:"unverified,omitempty"`
+	Reflect    string           `json:"reflect,omitempty"` // why the turn is worth reflecting on, if it is
+}
+
+// Unknown is an entry of a kind that a later version added.
+type Unknown struct {
+	Name string
+	json.RawMessage
+}
+
+// Kind implements Body.
+func (*Prefix) Kind() string { return "prefix" }
+
+// Kind implements Body.
+func (*Request) Kind() string { return "request" }
+
+// Kind implements Body.
+func (*Nudge) Kind() string { return "nudge" }
+
+// Kind implements Body.
+func (*Reply) Kind() string { return "reply" }
+
+// Kind implements Body.
+func (*Call) Kind() string { return "call" }
+
+// Kind implements Body.
+func (*Result) Kind() string { return "result" }
+
+// Kind implements Body.
+func (*Compaction) Kind() string { return "compaction" }
+
+// Kind implements Body.
+func (*Notice) Kind() string { return "notice" }
+
+// Kind implements Body.
+func (*TurnEnd) Kind() string { return "turn_end" }
+
+// Kind implements Body.
+func (u *Unknown) Kind() string { return u.Name }
+
+func emptyBody(kind string) Body {
+	switch kind {
+	case "prefix":
+		return new(Prefix)
+	case "request":
+		return new(Request)
+	case "nudge":
+		return new(Nudge)
+	case "reply":
+		return new(Reply)
+	case "call":
+		return new(Call)
+	case "result":
+		return new(Result)
+	case "compaction":
+		return new(Compaction)
+	case "notice":
+		return new(Notice)
+	case "turn_end":
+		return new(TurnEnd)
+	}
+	return nil
+}
+
+func (r *Result) topic() Topic {
+	if r.Skill == nil {
+		return ""
+	}
+	return topicSkills
+}
