@@ -1,0 +1,126 @@
+// Package config reads and edits config.toml.
+//
+// Every mistake is an [*Error] that names the key and its line. Edits are
+// spliced into the text, so comments and layout survive them.
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+)
+
+// Config is the content of config.toml, with defaults for what it leaves out.
+type Config struct {
+	Model    Model
+	Fallback []Model // as written; complete each with Role
+	Roles    Roles
+	Agent    Agent
+	Terminal Terminal
+	Memory   Memory
+	Budget   Budget
+}
+
+// Model says which model to use and how to reach it. A zero field is not set.
+type Model struct {
+	Provider        string
+	Name            string
+	BaseURL         string
+	Wire            string
+	KeyEnv          string
+	ContextWindow   int
+	MaxOutputTokens int
+	ReasoningEffort string
+	InputPrice      float64 // US dollars per million tokens
+	OutputPrice     float64
+}
+
+// IsSet reports whether any key was given. The auditor and embed roles are
+// off until one is.
+func (m Model) IsSet() bool { return m != Model{} }
+
+// Roles are the models for side jobs, as written; complete each with Role.
+type Roles struct {
+	Reflect, Summary, Auditor, Embed Model
+}
+
+// Agent holds the limits of one turn.
+type Agent struct {
+	MaxSteps   int
+	MaxMinutes float64 // 0 for no limit
+	MaxUSD     float64 // 0 for no limit
+	RalphLoop  RalphLoop
+}
+
+// RalphLoop says which tool results a model checks.
+type RalphLoop string
+
+// The values of RalphLoop, written false, true and "auto" in the file.
+const (
+	RalphOff  RalphLoop = "off"
+	RalphOn   RalphLoop = "on"
+	RalphAuto RalphLoop = "auto"
+)
+
+// Terminal configures the terminal tool.
+type Terminal struct {
+	Timeout int // seconds
+}
+
+// Memory switches the kinds of learning.
+type Memory struct {
+	Enabled, SkillGeneration, UserModeling bool
+}
+
+// Budget is the daily allowance for work that the user did not ask for.
+type Budget struct {
+	BackgroundDailyUSD    float64
+	BackgroundDailyTokens int
+}
+
+// Default returns the configuration of an empty file.
+func Default() Config {
+	return Config{
+		Agent:    Agent{MaxSteps: 90, MaxMinutes: 60, RalphLoop: RalphOff},
+		Terminal: Terminal{Timeout: 180},
+		Memory:   Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
+		Budget:   Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
+	}
+}
+
+// Role completes a role or a fallback from [model]. It leaves out what would
+// be wrong there: the address of another provider, the key of another host,
+// and the limits and prices of another model.
+func (c Config) Role(role Model) Model {
+	main := c.Model
+	role.Provider = cmp.Or(role.Provider, main.Provider)
+	role.Name = cmp.Or(role.Name, main.Name)
+	role.ReasoningEffort = cmp.Or(role.ReasoningEffort, main.ReasoningEffort)
+	if !strings.EqualFold(role.Provider, main.Provider) {
+		return role
+	}
+	role.BaseURL = cmp.Or(role.BaseURL, main.BaseURL)
+	role.Wire = cmp.Or(role.Wire, main.Wire)
+	if mayShareKey(main.BaseURL, role.BaseURL) {
+		role.KeyEnv = cmp.Or(role.KeyEnv, main.KeyEnv)
+	}
+	if role.Name == main.Name {
+		role.ContextWindow = cmp.Or(role.ContextWindow, main.ContextWindow)
+		role.MaxOutputTokens = cmp.Or(role.MaxOutputTokens, main.MaxOutputTokens)
+		role.InputPrice = cmp.Or(role.InputPrice, main.InputPrice)
+		role.OutputPrice = cmp.Or(role.OutputPrice, main.OutputPrice)
+	}
+	return role
+}
+
+// mayShareKey reports whether a key meant for one address may go to another:
+// only to the same host, and never from TLS to plain text.
+func mayShareKey(meant, other string) bool {
+	if meant == other {
+		return true
+	}
+	a, errA := url.Parse(meant)
+	b, errB := url.Parse(other)
+	return errA == nil && errB == nil && strings.EqualFold(a.Hostname(), b.Hostname()) &&
+		(a.Scheme == b.Scheme || b.Scheme == "https")
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// MaxFallbacks is the most [[fallback]] tables that a file may hold.
+const MaxFallbacks = 16
+
+// field ties a key to its place in a Config. Loading, editing, listing and
+// suggesting all work from this one table.
+type field struct {
+	key   string
+	value value
+	help  string
+}
+
+func (c *Config) fields() []field {
+	const minutesPerYear = 365 * 24 * 60
+	fields := c.Model.fields("model")
+	for i := range c.Fallback {
+		fields = append(fields, c.Fallback[i].fields(FallbackKey(i))...)
+	}
+	fields = append(fields, c.Roles.Reflect.fields("roles.reflect")...)
+	fields = append(fields, c.Roles.Summary.fields("roles.summary")...)
+	fields = append(fields, c.Roles.Auditor.fields("roles.auditor")...)
+	fields = append(fields, c.Roles.Embed.fields("roles.embed")...)
+	return append(fields, []field{
+		{"agent.max_steps", intValue{&c.Agent.MaxSteps, 1, 1e6}, "model requests in one turn"},
+		{"agent.max_minutes", floatValue{&c.Agent.MaxMinutes, minutesPerYear}, "minutes in one turn; 0 for no limit"},
+		{"agent.max_usd", floatValue{&c.Agent.MaxUSD, 1e6}, "US dollars in one turn; 0 for no limit"},
+		{"agent.ralph_loop", ralphValue{&c.Agent.RalphLoop}, `a model checks tool results: true for all, "auto" for doubtful ones`},
+		{"terminal.timeout", intValue{&c.Terminal.Timeout, 1, 24 * 60 * 60}, "seconds that a command may run by default"},
+		{"memory.enabled", boolValue{&c.Memory.Enabled}, "learn from conversations"},
+		{"memory.skill_generation", boolValue{&c.Memory.SkillGeneration}, "reflect after a turn and save skills"},
+		{"memory.user_modeling", boolValue{&c.Memory.UserModeling}, "keep notes on the user's preferences"},
+		{"budget.background_daily_usd", floatValue{&c.Budget.BackgroundDailyUSD, 1e6}, "US dollars a day for background work"},
+		{"budget.background_daily_tokens", intValue{&c.Budget.BackgroundDailyTokens, 0, 2e9}, "tokens a day for background work on unpriced models"},
+	}...)
+}
+
+func (m *Model) fields(table string) []field {
+	efforts := oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max")
+	return []field{
+		{table + ".provider", stringValue{&m.Provider, nil}, "who serves the model, such as openai, ollama or custom"},
+		{table + ".name", stringValue{&m.Name, nil}, "the provider's name for the model"},
+		{table + ".base_url", stringValue{&m.BaseURL, checkURL}, "the API's address, if not the provider's usual one"},
+		{table + ".wire", stringValue{&m.Wire, oneOf("chat", "responses", "anthropic", "gemini")}, "the API's format: chat, responses, anthropic or gemini"},
+		{table + ".key_env", stringValue{&m.KeyEnv, checkKeyName}, "the name of the variable that holds the API key"},
+		{table + ".context_window", intValue{&m.ContextWindow, 0, 1e9}, "tokens that the model can read; 0 to look it up"},
+		{table + ".max_output_tokens", intValue{&m.MaxOutputTokens, 0, 1e9}, "tokens in one reply; 0 for the default"},
+		{table + ".reasoning_effort", stringValue{&m.ReasoningEffort, efforts}, "how hard the model thinks, such as low or high"},
+		{table + ".input_price", floatValue{&m.InputPrice, 1e6}, "US dollars per million tokens read; 0 to look it up"},
+		{table + ".output_price", floatValue{&m.OutputPrice, 1e6}, "US dollars per million tokens written; 0 to look it up"},
+	}
+}
+
+// FallbackKey returns the key of the table that Config.Fallback[i] came from.
+func FallbackKey(i int) string { return "fallback." + strconv.Itoa(i) }
+
+// fallbackIndex returns N for a key at or below fallback.N.
+func fallbackIndex(key string) (int, bool) {
+	rest, ok := strings.CutPrefix(key, "fallback.")
+	number, _, _ := strings.Cut(rest, ".")
+	i, err := strconv.Atoi(number)
+	return i, ok && err == nil && i >= 0 && strconv.Itoa(i) == number
+}
+
+// schema holds the fields of one Config.
+type schema []field
+
+// schemaFor returns a throwaway schema that has key's fallback, if it names one.
+func schemaFor(key string) schema {
+	i, ok := fallbackIndex(key)
+	if !ok || i >= MaxFallbacks {
+		i = 0
+	}
+	c := Config{Fallback: make([]Model, i+1)}
+	return c.fields()
+}
+
+func (s schema) find(key string) (field, bool) {
+	for _, f := range s {
+		if f.key == key {
+			return f, true
+		}
+	}
+	return field{}, false
+}
+
+func (s schema) hasTable(key string) bool {
+	for _, f := range s {
+		if below(f.key, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// below reports whether key lies inside table.
+func below(key, table string) bool {
+	return len(key) > len(table) && key[len(table)] == '.' && strings.HasPrefix(key, table)
+}
+
+// splitKey separates a key's table from its last part.
+func splitKey(key string) (table, name string) {
+	i := strings.LastIndexByte(key, '.')
+	return key[:max(i, 0)], key[i+1:]
+}
+
+// Setting is one key with its current value.
+type Setting struct {
+	Key   string `json:"key"`
+	Value any    `json:"value"` // a string, int, float64 or bool
+	Text  string `json:"-"`     // Value as Set accepts it
+	Help  string `json:"help"`
+}
+
+// Get returns one setting. A role's keys are as written, not completed by Role.
+func (c Config) Get(key string) (Setting, error) {
+	if f, ok := schema(c.fields()).find(key); ok {
+		return f.setting(), nil
+	}
+	known := schemaFor(key)
+	if _, ok := known.find(key); ok {
+		return Setting{}, &Error{Key: key, Problem: noSuchFallback(len(c.Fallback))}
+	}
+	return Setting{}, &Error{Key: key, Problem: known.unknownKey(key)}
+}
+
+// Settings returns every key, in the order of the manual.
+func (c Config) Settings() []Setting {
+	var settings []Setting
+	for _, f := range c.fields() {
+		settings = append(settings, f.setting())
+	}
+	return settings
+}
+
+func (f field) setting() Setting {
+	s := Setting{Key: f.key, Value: f.value.get(), Help: f.help}
+	s.Text = fmt.Sprint(s.Value)
+	if number, ok := s.Value.(float64); ok {
+		s.Text = formatFloat(number)
+	}
+	return s
+}
