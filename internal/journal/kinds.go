@@ -58,8 +58,8 @@ type Compaction struct {
 	MaskBefore int64     `json:"mask_before,omitempty"` // earlier tool output becomes a reference
 	KeepFrom   int64     `json:"keep_from,omitempty"`   // earlier messages give way to Summary
 	Summary    string    `json:"summary,omitempty"`
-	ClipTo     int       `json:"clip_to,omitempty"` // bytes left of each tool output that is not masked
-	Window     int       `json:"window,omitempty"`  // the window, if the provider's refusal showed it
+	ClipTo     int       `json:"clip_to,omitempty"`  // bytes left of each tool output that is not masked
+	Standing   string    `json:"standing,omitempty"` // what outlives the summary word for word, such as the plan
 	Usage      llm.Usage `json:"usage,omitzero"`
 }
 

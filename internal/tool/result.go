@@ -1,6 +1,9 @@
 package tool
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Status is how a call ended. Every call ends in exactly one.
 type Status string
@@ -40,7 +43,8 @@ type Result struct {
 	Paths     []string `json:"paths,omitempty"`     // absolute paths that it wrote or removed
 	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
 
-	Skill *SkillUse `json:"skill,omitempty"`
+	Skill *SkillUse       `json:"skill,omitempty"`
+	State json.RawMessage `json:"state,omitempty"` // what the tool needs back after a restart
 
 	Notes       []Note      `json:"notes,omitempty"`
 	Fingerprint string      `json:"fingerprint,omitempty"` // the same for equivalent failures

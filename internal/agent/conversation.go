@@ -1,0 +1,199 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// Conversation is what the model is sent, derived from the journal. The same
+// entries always give the same request, and a new entry only adds to it, unless
+// it is a compaction. It is not safe for concurrent use.
+type Conversation struct {
+	*journal.Conversation
+	store *journal.Store
+	views []View
+
+	prefix  *journal.Prefix
+	history history
+	seq     int64 // of the last entry applied
+	turns   int
+	inTurn  bool
+	open    []openCall
+	gauge   gauge
+}
+
+// View is state derived from a conversation's entries, such as its plan. It is
+// given each entry once, in order, whichever process wrote it.
+type View interface {
+	Apply(journal.Entry)
+
+	// Standing is what the model must still be told once the entries behind
+	// the view have been summarised away, or "".
+	Standing() string
+}
+
+type openCall struct {
+	id, tool string
+	started  bool
+}
+
+// Open returns the conversation. Its entries are read when a turn starts.
+func Open(store *journal.Store, record *journal.Conversation, views ...View) *Conversation {
+	return &Conversation{Conversation: record, store: store, views: views}
+}
+
+// Refresh reads the entries that have been added since the last look.
+func (c *Conversation) Refresh() error {
+	entries, err := c.store.Entries(c.ID, c.seq)
+	for _, entry := range entries {
+		c.apply(entry)
+	}
+	return err
+}
+
+// IsNew reports whether no turn has begun yet.
+func (c *Conversation) IsNew() bool { return c.turns == 0 }
+
+// Request is what the model would be sent now.
+func (c *Conversation) Request() llm.Request {
+	request := llm.Request{Messages: slices.Clip(c.history.messages), CacheKey: c.ID}
+	if c.prefix != nil {
+		request.System, request.Tools = c.prefix.System, c.prefix.Tools
+	}
+	return request
+}
+
+// claim waits until no other process is in a turn of this conversation, and catches up.
+func (c *Conversation) claim(ctx context.Context, emit func(Event)) (release func(), err error) {
+	for waited := false; ; waited = true {
+		release, err = c.store.Claim(c.ID)
+		if !errors.Is(err, journal.ErrClaimed) {
+			break
+		}
+		if !waited {
+			emit(Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: "Another Assay process is working in this conversation. Waiting for its turn to end."}})
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Refresh(); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+func (c *Conversation) record(bodies ...journal.Body) ([]journal.Entry, error) {
+	entries, err := c.store.Append(c.Conversation, bodies...)
+	for _, entry := range entries {
+		c.apply(entry)
+	}
+	return entries, err
+}
+
+func (c *Conversation) apply(entry journal.Entry) {
+	c.seq = entry.Seq
+	switch body := entry.Body.(type) {
+	case *journal.Prefix:
+		c.prefix, c.gauge.prefixBytes = body, prefixSize(body)
+	case *journal.Request:
+		c.turns++
+		c.inTurn = true
+		c.history.addRequest(entry.Seq, RequestMessage(body))
+	case *journal.Nudge:
+		c.history.add(entry.Seq, &llm.Message{Role: llm.RoleUser, Text: "[assay] " + body.Text})
+	case *journal.Reply:
+		c.applyReply(entry.Seq, body)
+	case *journal.Call:
+		if i := c.openIndex(body.ID); i >= 0 {
+			c.open[i].tool, c.open[i].started = body.Name, true
+		}
+	case *journal.Result:
+		c.applyResult(entry.Seq, body)
+	case *journal.Compaction:
+		c.history = c.history.compacted(body)
+	case *journal.TurnEnd:
+		c.inTurn = false
+	}
+	for _, view := range c.views {
+		view.Apply(entry)
+	}
+}
+
+// RequestMessage is a request as the model reads it. The user's words come
+// last, where models attend best.
+func RequestMessage(request *journal.Request) *llm.Message {
+	message := &llm.Message{Role: llm.RoleUser, Text: request.Text, Images: request.Images}
+	if request.Context != "" {
+		message.Text = "<context>\n" + request.Context + "\n</context>\n\n" + request.Text
+	}
+	return message
+}
+
+func (c *Conversation) applyReply(seq int64, reply *journal.Reply) {
+	c.gauge.calibrate(c.history.bytes, reply.Usage.Input)
+	if len(reply.Message.Calls) == 0 && strings.TrimSpace(reply.Message.Text) == "" {
+		return // providers reject an empty turn
+	}
+	c.history.add(seq, &reply.Message)
+	for _, call := range reply.Message.Calls {
+		c.open = append(c.open, openCall{id: call.ID, tool: call.Name})
+	}
+}
+
+func (c *Conversation) applyResult(seq int64, result *journal.Result) {
+	i := c.openIndex(result.CallID)
+	if i < 0 {
+		return // providers reject a result without its call
+	}
+	c.open = slices.Delete(c.open, i, i+1)
+	c.history.add(seq, &llm.Message{
+		Role: llm.RoleTool, Text: result.ForModel(), IsError: result.Status != tool.StatusOK,
+		CallID: result.CallID, CallName: c.history.callName(result.CallID),
+	})
+}
+
+func (c *Conversation) openIndex(id string) int {
+	return slices.IndexFunc(c.open, func(call openCall) bool { return call.id == id })
+}
+
+// unfinished returns the entries that close a turn whose process died.
+func (c *Conversation) unfinished() []journal.Body {
+	if !c.inTurn {
+		return nil
+	}
+	var bodies []journal.Body
+	for _, call := range c.open {
+		said := "Interrupted: Assay stopped before this call began. It did not run."
+		if call.started {
+			said = "Interrupted: Assay stopped during this call. It may have taken effect in part or in full, and it was not run again. Check before you repeat it."
+		}
+		bodies = append(bodies, &journal.Result{CallID: call.id, Tool: call.tool, Result: tool.Result{Status: tool.StatusInterrupted, Text: said}})
+	}
+	return append(bodies,
+		&journal.Notice{Text: "The last turn of this conversation was interrupted. Its finished steps are kept, and nothing is run again."},
+		&journal.TurnEnd{Status: journal.StatusInterrupted})
+}
+
+func (c *Conversation) standing() string {
+	var parts []string
+	for _, view := range c.views {
+		if part := view.Standing(); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}

@@ -1,0 +1,54 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// Limits bound one turn. A zero is no limit.
+type Limits struct {
+	Steps int // model calls
+	Time  time.Duration
+	USD   float64
+}
+
+// halt ends a turn with StatusHalted.
+type halt struct {
+	tool.Diagnostic
+}
+
+func (h *halt) Error() string { return h.Reason }
+
+func limitReached(reason, key string) *halt {
+	return &halt{tool.Diagnostic{
+		Reason: reason,
+		Class:  tool.ClassLimit,
+		Advice: fmt.Sprintf("Carry on with `assay run --continue`, or raise the limit with `assay config set agent.%s N`.", key),
+	}}
+}
+
+func (l Limits) deadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.Time <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, l.Time, limitReached(fmt.Sprintf("The turn reached its time limit of %s.", l.Time), "max_minutes"))
+}
+
+func (t *Turn) withinLimits(ctx context.Context) error {
+	limits, spent := t.agent.Limits, t.End.Usage.CostUSD
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case limits.Steps > 0 && t.End.Steps >= limits.Steps:
+		return limitReached(fmt.Sprintf("The turn reached its limit of %s.", text.Count(limits.Steps, "step")), "max_steps")
+	case limits.USD > 0 && spent >= limits.USD:
+		return limitReached(fmt.Sprintf("The turn has cost $%.4f, and its limit is $%g.", spent, limits.USD), "max_usd")
+	case limits.USD > 0 && t.End.Steps == 1 && spent == 0 && t.agent.Model.Info(ctx).Price == nil:
+		t.Notify("agent.max_usd cannot be enforced, because this model's price is unknown. Set model.input_price and model.output_price.")
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// Turn is one request and all that follows from it. Briefers may add to
+// Request and reviewers to End.
+type Turn struct {
+	Request journal.Request
+	Answer  string // the model's latest words without a call
+	End     journal.TurnEnd
+	Err     error // the cause of StatusError
+
+	agent        *Agent
+	conversation *Conversation
+	emit         func(Event)
+	parent       *Turn // the turn that this one serves, which pays for it
+
+	steps       []tool.Step
+	nudges      []string
+	callStarted time.Time
+	begun       bool
+	slips       int  // unusable replies in a row
+	continuing  bool // the next reply goes on from a cut-off Answer
+}
+
+type turnKey struct{}
+
+// TurnOf returns the turn that ctx belongs to, or nil. It lets a tool or guard
+// see the turn that called it.
+func TurnOf(ctx context.Context) *Turn {
+	turn, _ := ctx.Value(turnKey{}).(*Turn)
+	return turn
+}
+
+// Conversation returns the conversation that the turn is part of.
+func (t *Turn) Conversation() *Conversation { return t.conversation }
+
+// Steps returns the turn's finished calls, oldest first.
+func (t *Turn) Steps() []tool.Step { return t.steps }
+
+// Nudged counts the turn's nudges with this reason.
+func (t *Turn) Nudged(reason string) (count int) {
+	for _, r := range t.nudges {
+		if r == reason {
+			count++
+		}
+	}
+	return count
+}
+
+// Record stores entries together, then shows them.
+func (t *Turn) Record(bodies ...journal.Body) error {
+	entries, err := t.conversation.record(bodies...)
+	for i := range entries {
+		if nudge, ok := entries[i].Body.(*journal.Nudge); ok {
+			t.nudges = append(t.nudges, nudge.Reason)
+		}
+		t.emit(Event{Entry: &entries[i]})
+	}
+	return err
+}
+
+// Notify tells the user something, and keeps it in the journal if it can.
+func (t *Turn) Notify(text string) {
+	if !t.begun || t.Record(&journal.Notice{Text: text}) != nil {
+		t.emit(Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: text}})
+	}
+}
+
+// RecordCall implements tool.Log.
+func (t *Turn) RecordCall(call tool.Call) error {
+	t.callStarted = time.Now()
+	return t.Record(&journal.Call{Call: call})
+}
+
+// RecordResult implements tool.Log.
+func (t *Turn) RecordResult(call tool.Call, result tool.Result) error {
+	t.steps = append(t.steps, tool.Step{Call: call, Result: result})
+	return t.Record(&journal.Result{CallID: call.ID, Tool: call.Name, Result: result, Millis: time.Since(t.callStarted).Milliseconds()})
+}
+
+func (t *Turn) begin(ctx context.Context) error {
+	if unfinished := t.conversation.unfinished(); len(unfinished) > 0 {
+		if err := t.Record(unfinished...); err != nil {
+			return err
+		}
+	}
+	var bodies []journal.Body
+	if t.conversation.prefix == nil {
+		prefix, err := t.agent.Prefix(ctx)
+		if err != nil {
+			return err
+		}
+		bodies = append(bodies, prefix)
+	}
+	for _, briefer := range t.agent.Briefers {
+		brief, err := briefer.Brief(ctx, t)
+		if err != nil {
+			return err
+		}
+		t.Request.Context = strings.TrimSpace(t.Request.Context + "\n" + brief)
+	}
+	err := t.Record(append(bodies, &t.Request)...)
+	t.begun = err == nil
+	return err
+}
+
+// Prefix builds the fixed part of a new conversation's requests.
+func (a *Agent) Prefix(ctx context.Context) (*journal.Prefix, error) {
+	system, err := a.System(ctx)
+	return &journal.Prefix{System: system, Tools: a.Door.Tools.Specs()}, err
+}
+
+// conclude gives the turn its status and records its end.
+func (t *Turn) conclude(ctx context.Context, err error) {
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	switch h, halted := errors.AsType[*halt](err); {
+	case halted:
+		diagnostic := h.Diagnostic
+		diagnostic.Attempts = cmp.Or(diagnostic.Attempts, t.End.Steps)
+		t.End.Status, t.End.Diagnostic = journal.StatusHalted, &diagnostic
+	case err != nil && ctx.Err() != nil:
+		t.End.Status = journal.StatusCancelled
+	case err != nil:
+		t.fail(err)
+	case t.End.Status == "":
+		t.End.Status = journal.StatusDone
+	}
+	if !t.begun {
+		return
+	}
+	if t.End.Status == journal.StatusDone && t.agent.WorthReflecting != nil {
+		t.End.Reflect = t.agent.WorthReflecting(t)
+	}
+	// If the store failed with calls open, the next turn closes them.
+	if len(t.conversation.open) > 0 {
+		return
+	}
+	if err := t.Record(&t.End); err != nil && t.Err == nil {
+		t.fail(err)
+	}
+}
+
+func (t *Turn) fail(err error) {
+	t.Err, t.End.Status, t.End.Error = err, journal.StatusError, err.Error()
+}
+
+func (t *Turn) spend(usage llm.Usage) {
+	for ; t != nil; t = t.parent {
+		t.End.Usage.Add(usage)
+	}
+}
