@@ -1,0 +1,102 @@
+// Package sandbox runs commands and file operations in a helper process.
+//
+// The helper is this same executable. It starts on first use, takes requests
+// on its standard input, and stops what it started when that pipe closes. All
+// that a model asks for happens inside it, which makes it the one place to
+// confine. What must survive its death, the current folder and the exported
+// variables, is kept on this side.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// ErrClosed is returned by a Helper that is used after Close.
+var ErrClosed = errors.New("the helper process has been closed")
+
+// Options configures a Helper.
+type Options struct {
+	Dir string   // the workspace; empty means the current folder
+	Env []string // the environment of commands; nil means this process's
+
+	// Hidden lists the files and folders that file operations refuse and that
+	// searches skip. A file's SQLite companions, such as -wal, are hidden too.
+	Hidden []string
+}
+
+// Helper is the handle of one helper process. It is safe for concurrent use.
+type Helper struct {
+	options Options
+	shell   shellState
+
+	mu      sync.Mutex
+	link    *link // nil before the first use
+	closed  bool
+	started int // numbers background processes, across restarts too
+}
+
+// New returns a Helper. It starts nothing.
+func New(options Options) *Helper {
+	if dir, err := filepath.Abs(options.Dir); err == nil {
+		options.Dir = dir
+	}
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	return &Helper{options: options, shell: shellState{dir: options.Dir, env: commandEnv(options.Env)}}
+}
+
+// Close ends the helper and returns the command lines of the background
+// processes that this stopped. Later calls do nothing.
+func (h *Helper) Close() (stopped []string) {
+	h.mu.Lock()
+	link := h.link
+	h.link, h.closed = nil, true
+	h.mu.Unlock()
+	if link == nil {
+		return nil
+	}
+	return link.close()
+}
+
+// connect returns the link to a live helper, starting one if need be.
+func (h *Helper) connect() (*link, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, ErrClosed
+	}
+	if h.link == nil || h.link.dead() {
+		link, err := dial(h.options)
+		if err != nil {
+			return nil, fmt.Errorf("cannot start the helper process: %w", err)
+		}
+		h.link = link
+	}
+	return h.link, nil
+}
+
+// call has the helper perform op, whose result is an R. When ctx ends, the
+// helper is told so and answers with what it has.
+func call[R any](ctx context.Context, h *Helper, op operation) (result R, err error) {
+	var value any
+	for range 2 { // a helper that died while idle shows it only now
+		if err = ctx.Err(); err != nil {
+			return result, err
+		}
+		var link *link
+		if link, err = h.connect(); err != nil {
+			return result, err
+		}
+		if value, err = link.roundTrip(ctx, op); !errors.Is(err, errNotSent) {
+			break
+		}
+	}
+	result, _ = value.(R)
+	return result, err
+}

@@ -1,0 +1,207 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/assay-agent/assay/internal/sandbox/proc"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// patience is how long the helper gets to obey a cancellation or a close. One
+// that is stuck, say on a dead network mount, is then killed.
+const patience = 5 * time.Second
+
+// ErrDied means that the helper process ended in the middle of a call. The
+// next call starts a new one.
+var ErrDied = errors.New("the helper process died, and the commands in it were stopped")
+
+var errNotSent = errors.New("the helper process is not listening")
+
+// link is Assay's end of the pipes to one helper process.
+type link struct {
+	cmd      *exec.Cmd
+	stderr   strings.Builder // a crash report, if anything
+	spillDir string
+
+	sending sync.Mutex
+	pipe    io.Closer
+	encoder *gob.Encoder
+
+	mu      sync.Mutex
+	lastID  int
+	waiting map[int]chan reply
+
+	done    chan struct{} // closed when the helper is gone and cleaned up after
+	stopped []string      // valid after done
+}
+
+func dial(options Options) (*link, error) {
+	registerTypes()
+	path, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	l := &link{
+		spillDir: filepath.Join(temp, "assay-"+strings.ToLower(rand.Text()[:12])),
+		waiting:  map[int]chan reply{},
+		done:     make(chan struct{}),
+	}
+	l.cmd = &exec.Cmd{
+		Path: path, Args: []string{"assay", helperFlag}, Env: options.Env, Stderr: &l.stderr,
+		// In a session of its own, the helper is spared the signals for Assay's
+		// process group, and lives to clean up after them.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	requests, err := l.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	replies, err := l.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := l.cmd.Start(); err != nil {
+		return nil, err
+	}
+	l.pipe, l.encoder = requests, gob.NewEncoder(requests)
+	go l.receive(replies)
+	// If this fails, so does the first request, which reports it.
+	_ = l.send(greeting{Hidden: options.Hidden, SpillDir: l.spillDir})
+	return l, nil
+}
+
+// executable prefers the running image to the file that it came from, which an
+// upgrade may have replaced.
+func executable() (string, error) {
+	const image = "/proc/self/exe"
+	if _, err := os.Stat(image); err == nil {
+		return image, nil
+	}
+	return os.Executable()
+}
+
+func (l *link) send(message any) error {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	return l.encoder.Encode(message)
+}
+
+// receive hands out replies until the helper ends, and then does whatever
+// cleaning up the helper could not.
+func (l *link) receive(replies io.Reader) {
+	defer close(l.done)
+	sessions := map[int]bool{}
+	for decoder := gob.NewDecoder(replies); ; {
+		var r reply
+		if decoder.Decode(&r) != nil {
+			break
+		}
+		switch value := r.Value.(type) {
+		case sessionNotice:
+			if sessions[value.ID] = true; !value.Running {
+				delete(sessions, value.ID)
+			}
+		case farewell:
+			l.stopped = value.Stopped
+		default:
+			l.deliver(r)
+		}
+	}
+	l.kill()
+	for id := range sessions {
+		proc.SignalSession(id, syscall.SIGKILL)
+	}
+	_ = l.cmd.Wait() // cause reports how it ended
+	_ = os.RemoveAll(l.spillDir)
+}
+
+func (l *link) deliver(r reply) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if answer, ok := l.waiting[r.ID]; ok {
+		delete(l.waiting, r.ID)
+		answer <- r
+	}
+}
+
+func (l *link) roundTrip(ctx context.Context, op operation) (any, error) {
+	answer := make(chan reply, 1)
+	l.mu.Lock()
+	l.lastID++
+	id := l.lastID
+	l.waiting[id] = answer
+	l.mu.Unlock()
+
+	if err := l.send(request{ID: id, Op: op}); err != nil {
+		l.kill()
+		<-l.done
+		return nil, fmt.Errorf("%w (%s)", errNotSent, l.cause())
+	}
+	cancelled := ctx.Done()
+	var overdue <-chan time.Time
+	for {
+		select {
+		case r := <-answer:
+			if r.Err != nil {
+				return r.Value, r.Err
+			}
+			return r.Value, nil
+		case <-cancelled:
+			cancelled, overdue = nil, time.After(patience)
+			_ = l.send(request{ID: id}) // a dead helper closes done
+		case <-overdue:
+			l.kill()
+			return nil, ctx.Err()
+		case <-l.done:
+			if len(answer) == 0 {
+				return nil, fmt.Errorf("%w (%s)", ErrDied, l.cause())
+			}
+		}
+	}
+}
+
+// cause says how the helper ended. It is valid after done.
+func (l *link) cause() string {
+	if report, _, _ := strings.Cut(l.stderr.String(), "\n"); report != "" {
+		return text.Line(report, 200)
+	}
+	return l.cmd.ProcessState.String()
+}
+
+func (l *link) dead() bool {
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *link) kill() { _ = l.cmd.Process.Kill() }
+
+func (l *link) close() (stopped []string) {
+	_ = l.pipe.Close()
+	select {
+	case <-l.done:
+	case <-time.After(patience):
+		l.kill()
+		<-l.done
+	}
+	return l.stopped
+}

@@ -1,0 +1,135 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/assay-agent/assay/internal/sandbox/proc"
+)
+
+const (
+	// defaultOutputLimit applies when a caller sets none.
+	defaultOutputLimit = 30_000
+
+	// stopGrace is the time between SIGTERM and SIGKILL. A foreground command
+	// gets only exitGrace when Assay itself has gone.
+	stopGrace = time.Second
+	exitGrace = 100 * time.Millisecond
+)
+
+// Command is a shell line to run.
+type Command struct {
+	Line string
+
+	// Dir is where this one command starts. If it is empty, the command starts
+	// in Helper.Dir, and the next starts where this one ends.
+	Dir string
+
+	Timeout     time.Duration // zero means none
+	OutputLimit int           // in bytes, notes included; zero means 30,000
+	PTY         bool          // give it a terminal
+
+	// Isolated runs the command as if it were the first, and leaves nothing for
+	// the next. A check needs this, or the agent's exports could decide it.
+	Isolated bool
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	Output    string // stdout and stderr as plain, valid UTF-8
+	ExitCode  int    // 128+n after signal n; -1 if TimedOut or Cancelled
+	TimedOut  bool
+	Cancelled bool
+	Truncated bool // Output says what was cut and where it is
+	Detached  bool // a process that it left running still holds its output
+
+	NewDir  string // where the next command starts, if this one changed that
+	LostDir string // the vanished folder that it should have started in
+}
+
+// Run runs a command to its end. A failing command is not an error. If ctx
+// ends, Run stops the command and returns its output so far with ctx's error.
+func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
+	spec := h.spec(command)
+	follows := command.Dir == "" && !command.Isolated
+	previous, _ := h.shell.snapshot()
+
+	result, err := call[runResult](ctx, h, runOp{Spec: spec, Timeout: command.Timeout, Limit: command.OutputLimit})
+	outcome := result.Outcome
+	if follows && previous != spec.Dir {
+		outcome.LostDir = previous
+		h.shell.moveTo(spec.Dir)
+	}
+	if follows && result.State.Dir != "" && result.State.Dir != spec.Dir {
+		outcome.NewDir = result.State.Dir
+		h.shell.moveTo(result.State.Dir)
+	}
+	if !command.Isolated {
+		h.shell.export(result.State.Set, result.State.Unset)
+	}
+	if ctx.Err() != nil && (err != nil || outcome.Cancelled) {
+		outcome.Cancelled, outcome.ExitCode = true, -1
+		return outcome, ctx.Err()
+	}
+	if outcome.Cancelled {
+		return outcome, ErrClosed
+	}
+	return outcome, err
+}
+
+func (h *Helper) spec(command Command) proc.Spec {
+	spec := proc.Spec{Line: command.Line, PTY: command.PTY}
+	if command.Isolated {
+		spec.Dir, spec.Env = h.options.Dir, commandEnv(h.options.Env)
+	} else {
+		_, spec.Env = h.shell.snapshot()
+		spec.Dir = h.Dir()
+	}
+	if command.Dir != "" {
+		spec.Dir = h.Resolve(command.Dir)
+	}
+	return spec
+}
+
+type runOp struct {
+	Spec    proc.Spec
+	Timeout time.Duration
+	Limit   int
+}
+
+type runResult struct {
+	Outcome Outcome
+	State   proc.State
+}
+
+func (op runOp) perform(ctx context.Context, s *server) (any, error) {
+	shell, err := s.startShell(op.Spec)
+	if err != nil {
+		return nil, err
+	}
+	var deadline <-chan time.Time
+	if op.Timeout > 0 {
+		deadline = time.After(op.Timeout)
+	}
+	var result runResult
+	outcome := &result.Outcome
+	select {
+	case <-shell.Done():
+	case <-deadline:
+		outcome.TimedOut = shell.Stop(stopGrace)
+	case <-ctx.Done():
+		grace := stopGrace
+		if errors.Is(context.Cause(ctx), ErrClosed) {
+			grace = exitGrace
+		}
+		outcome.Cancelled = shell.Stop(grace)
+	}
+	if outcome.ExitCode = -1; !outcome.TimedOut && !outcome.Cancelled {
+		exit := shell.Exit()
+		outcome.ExitCode, outcome.Detached, result.State = exit.Code, exit.Detached, exit.State
+	}
+	outcome.Output, outcome.Truncated = s.spill.Fit(shell.Output.All(), cmp.Or(op.Limit, defaultOutputLimit))
+	return result, nil
+}
