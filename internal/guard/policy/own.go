@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/guard/shellscan"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// OwnCommands refuses the assay commands that change the agent's own rules and
+// settings, which only the user may run.
+type OwnCommands struct{}
+
+// Check implements tool.Guard.
+func (OwnCommands) Check(_ context.Context, call tool.Call) (tool.Decision, error) {
+	commands, err := commandsOf(call.Effects)
+	if err != nil {
+		// A shell runs the lines before the one that it cannot parse.
+		all := call.Effects.Command + "\n" + call.Effects.Input
+		if commands, err = typedCommands(all); err != nil && strings.Contains(unquote(all), "assay") {
+			return deny("The command names assay but could not be checked (%v). Split it up and try again.", err), nil
+		}
+	}
+	for _, c := range commands {
+		if what := ownChange(c); what != "" {
+			return deny("%s would change Assay's %s, which only the user may do. Tell the user the command, so that they can run it.", quote(c), what), nil
+		}
+	}
+	return tool.Decision{}, nil
+}
+
+// ownChange returns what of Assay's c changes, or "".
+func ownChange(c shellscan.Command) string {
+	named := strings.EqualFold(c.Program(), "assay")
+	if !named && !c.Computed() {
+		return ""
+	}
+	// An option's value looks like an operand, so the group may not be the first.
+	operands := shellscan.Split(c.Words[1:], "").Operands
+	at := slices.IndexFunc(operands, func(w shellscan.Word) bool { return shellscan.Among(w.Text, "directives directive config") })
+	if at < 0 || at == len(operands)-1 {
+		return when(named && len(operands) > 0 && !operands[0].Known(), "directives or configuration")
+	}
+	verb := operands[at+1]
+	if !named && !verb.Known() {
+		return ""
+	}
+	if operands[at].Text == "config" {
+		// Many programs have a `config set`, so this one must be named.
+		mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
+		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "set unset")), "configuration")
+	}
+	return when(!verb.Known() || shellscan.Among(verb.Text, "add remove rm"), "directives")
+}

@@ -1,0 +1,294 @@
+package shellscan
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Braces that pass either limit are left unknown.
+const (
+	maxBraceWords = 64
+	maxBraceBytes = 512
+)
+
+// fields builds the words that one written word expands to.
+type fields struct {
+	done  []Word
+	word  Word // all but its Text
+	text  strings.Builder
+	open  bool // there is a word, even if it is empty
+	whole bool // it is never split, as in an assignment
+}
+
+func (f *fields) write(text string) {
+	f.text.WriteString(text)
+	f.open = true
+}
+
+func (f *fields) end() {
+	if f.open {
+		f.word.Text = f.text.String()
+		f.done = append(f.done, f.word)
+	}
+	f.text.Reset()
+	f.word, f.open = Word{}, false
+}
+
+// value adds the result of an expansion.
+func (f *fields) value(text string, quoted bool) {
+	if quoted || f.whole {
+		f.write(text)
+		return
+	}
+	for {
+		piece, at := text, strings.IndexAny(text, " \t\n")
+		if at >= 0 {
+			piece, text = text[:at], text[at+1:]
+		}
+		if piece != "" {
+			f.write(piece)
+			f.word.Glob = f.word.Glob || strings.ContainsAny(piece, globChars)
+			f.word.Splits = f.word.Splits || strings.Contains(piece, Unknown)
+		}
+		if at < 0 {
+			return
+		}
+		f.end()
+	}
+}
+
+// literal adds written text. escapable lists what a backslash quotes; if it is
+// empty the text is outside quotes, where a backslash quotes anything.
+func (f *fields) literal(text, escapable string) {
+	f.open = true
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '\\' && i+1 < len(text) && (escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0) {
+			if i++; text[i] != '\n' {
+				f.text.WriteByte(text[i])
+			}
+			continue
+		}
+		if escapable == "" && (c == '*' || c == '?' || c == ']' && strings.Contains(f.text.String(), "[")) {
+			f.word.Glob = true
+		}
+		f.text.WriteByte(c)
+	}
+	if escapable == "" && !f.whole && strings.Contains(text, Unknown) {
+		f.word.Splits = true
+	}
+}
+
+// words expands the arguments of a command.
+func (s *scanner) words(written []*syntax.Word, at place) []Word {
+	f := fields{done: make([]Word, 0, len(written))}
+	for _, w := range written {
+		first := len(f.done)
+		for _, variant := range braces(w) {
+			s.unquoted(&f, variant.Parts, at)
+			f.end()
+		}
+		if !s.spend(stepCost * (len(f.done) - first)) {
+			return nil
+		}
+		if len(f.done) == first+1 {
+			f.done[first].Source = source(w, at)
+		}
+	}
+	return f.done
+}
+
+// text expands a word that stays one word.
+func (s *scanner) text(w *syntax.Word, at place) Word {
+	f := fields{whole: true, open: true}
+	s.unquoted(&f, w.Parts, at)
+	f.word.Text, f.word.Source = f.text.String(), source(w, at)
+	return f.word
+}
+
+func (s *scanner) hereDocument(r *syntax.Redirect, at place) Word {
+	if r.Hdoc == nil {
+		return Word{}
+	}
+	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		s.spend(len(r.Hdoc.Lit()))
+		return Word{Text: r.Hdoc.Lit()}
+	}
+	f := fields{whole: true}
+	s.quoted(&f, r.Hdoc.Parts, "$`\\\n", at)
+	return Word{Text: f.text.String()}
+}
+
+// source is the text of w if it holds an expansion.
+func source(w *syntax.Word, at place) string {
+	from, to := int(w.Pos().Offset()), int(w.End().Offset())
+	if from > to || to > len(at.source) || !strings.ContainsAny(at.source[from:to], "$`(") {
+		return ""
+	}
+	return at.source[from:to]
+}
+
+func braces(w *syntax.Word) []*syntax.Word {
+	size, found := len(w.Parts), false
+	for _, part := range w.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			size += len(lit.Value)
+			found = found || strings.Contains(lit.Value, "{")
+		}
+	}
+	if !found {
+		return []*syntax.Word{w}
+	}
+	// The parts are kept, so that any substitution among them is still scanned.
+	unknown := []*syntax.Word{{Parts: append([]syntax.WordPart{&syntax.Lit{Value: Unknown}}, w.Parts...)}}
+	if size > maxBraceBytes {
+		return unknown
+	}
+	split := *w // a function's words are expanded once for each call
+	syntax.SplitBraces(&split)
+	var variants []*syntax.Word
+	for variant, err := range expand.BracesSeq(&expand.Config{}, &split) {
+		if err != nil || len(variants) == maxBraceWords {
+			return unknown
+		}
+		variants = append(variants, variant)
+	}
+	return variants
+}
+
+func (s *scanner) unquoted(f *fields, parts []syntax.WordPart, at place) {
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text := part.Value
+			if i == 0 && strings.HasPrefix(text, "~") {
+				user, _, _ := strings.Cut(text, "/")
+				home := Unknown
+				if user == "~" {
+					home, _ = s.lookup("HOME")
+				}
+				f.write(home)
+				text = text[len(user):]
+			}
+			if s.spend(len(text)) && text != "" {
+				f.literal(text, "")
+			}
+		case *syntax.SglQuoted:
+			if s.spend(len(part.Value)); part.Dollar {
+				f.write(unescape(part.Value))
+			} else {
+				f.write(part.Value)
+			}
+		case *syntax.DblQuoted:
+			f.open = f.open || len(part.Parts) == 0
+			s.quoted(f, part.Parts, "$`\"\\\n", at)
+		case *syntax.ProcSubst:
+			s.search(part, at)
+			f.write(Unknown)
+		default:
+			s.expansion(f, part, false, at)
+		}
+	}
+}
+
+func (s *scanner) quoted(f *fields, parts []syntax.WordPart, escapable string, at place) {
+	for _, part := range parts {
+		if lit, ok := part.(*syntax.Lit); !ok {
+			s.expansion(f, part, true, at)
+		} else if s.spend(len(lit.Value)) {
+			f.literal(lit.Value, escapable)
+		}
+	}
+}
+
+func (s *scanner) expansion(f *fields, part syntax.WordPart, quoted bool, at place) {
+	p, ok := part.(*syntax.ParamExp)
+	if !ok || p.Param == nil {
+		s.search(part, at)
+		f.value(Unknown, quoted)
+		return
+	}
+	name := p.Param.Value
+	value, set := s.lookup(name)
+	altered := p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Names != 0
+	required := p.Exp != nil && (p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull)
+	if !set && !altered && (required || s.nounset && p.Exp == nil) {
+		s.needs = append(s.needs, name)
+	}
+	_, resplit := s.vars["IFS"]
+	switch {
+	case altered || p.Exp != nil || resplit && !quoted && !f.whole:
+		s.search(p, at)
+		value = Unknown
+	case name == "@" && len(s.args) > 0 && !f.whole:
+		for i, arg := range s.args[1:] {
+			if i > 0 {
+				f.end()
+			}
+			if s.spend(len(arg.Text)) {
+				f.value(arg.Text, quoted)
+				f.word.Glob, f.word.Splits = f.word.Glob || arg.Glob, f.word.Splits || arg.Splits
+			}
+		}
+		return
+	case !set:
+		f.word.Unset = name
+	}
+	if s.spend(len(value)) {
+		f.value(value, quoted)
+	}
+	if !f.whole && (name == "@" || p.Index != nil) {
+		f.word.Splits = true
+	}
+}
+
+// search scans the commands inside a node whose own value is not followed.
+func (s *scanner) search(node syntax.Node, at place) {
+	inner := at.hide(BySubstitution)
+	inner.forked = true
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			s.subshell(func() { s.list(node.Stmts, inner) })
+			return false
+		case *syntax.ProcSubst:
+			fed := inner
+			if node.Op == syntax.CmdOut {
+				fed.stdin = &Word{Text: Unknown}
+			}
+			s.subshell(func() { s.list(node.Stmts, fed) })
+			return false
+		case *syntax.ParamExp:
+			if node.Param != nil && node.Exp != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
+				s.set(node.Param.Value, Unknown)
+			}
+		case *syntax.BinaryArithm:
+			s.arithmetic(node.X)
+		case *syntax.UnaryArithm:
+			s.arithmetic(node.X)
+		}
+		return s.spend(0)
+	})
+}
+
+// arithmetic notes that a variable named in a sum may be assigned by it.
+func (s *scanner) arithmetic(operand syntax.ArithmExpr) {
+	if w, ok := operand.(*syntax.Word); ok && syntax.ValidName(w.Lit()) {
+		s.set(w.Lit(), Unknown)
+	}
+}
+
+// unescape interprets backslashes as $'...' does.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	plain, _, err := expand.Format(&expand.Config{}, text, nil)
+	if err != nil {
+		return Unknown
+	}
+	plain, _, _ = strings.Cut(plain, "\x00")
+	return plain
+}
