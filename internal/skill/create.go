@@ -1,0 +1,174 @@
+package skill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+
+	"github.com/assay-agent/assay/internal/fsutil"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// ArchiveDir is the folder of the library that archived skills move to.
+const ArchiveDir = ".archive"
+
+// Draft is the text of a skill as its author gave it.
+type Draft struct {
+	Name        string // may start with a category: "ops/deploy"
+	Category    string
+	Description string            // wins over one in Content's front matter
+	Content     string            // a whole SKILL.md, or the instructions alone
+	Metadata    map[string]string // added to Content's
+}
+
+func (d Draft) document() document {
+	doc := parse(text.Decode([]byte(strings.ToValidUTF8(d.Content, "\uFFFD"))))
+	doc.description = cmp.Or(strings.TrimSpace(strings.ToValidUTF8(d.Description, "\uFFFD")), doc.description)
+	for key, value := range d.Metadata {
+		if key != "" && value != "" {
+			doc.metadata[key] = value
+		}
+	}
+	return doc
+}
+
+// id returns the folder for a new skill, with each part spelt as a name.
+func (d Draft) id() (string, error) {
+	parts := strings.Split(d.Name, "/")
+	if category := strings.TrimRight(d.Category, "/ "); category != "" && category != path.Dir(d.Name) {
+		parts = append(strings.Split(category, "/"), parts...)
+	}
+	if len(parts) > MaxDepth {
+		return "", fmt.Errorf("a category can be at most %d folders deep", MaxDepth-1)
+	}
+	for i, part := range parts {
+		parts[i] = Slug(part)
+		if parts[i] == "" || utf8.RuneCountInString(parts[i]) > MaxName || isClutter(parts[i]) {
+			return "", fmt.Errorf("%q cannot name a skill or a category; use 1 to %d lower-case letters, digits and hyphens", text.Line(part, 2*MaxName), MaxName)
+		}
+	}
+	return path.Join(parts...), nil
+}
+
+// Create adds a skill, which appears whole or not at all. It fails with
+// ErrExists if the name is taken in any category.
+func (l *Library) Create(ctx context.Context, draft Draft) (Skill, error) {
+	doc := draft.document()
+	draft.Name = cmp.Or(draft.Name, doc.name)
+	id, err := draft.id()
+	if err != nil {
+		return Skill{}, err
+	}
+	doc.name = path.Base(id)
+	data, err := doc.render()
+	if err != nil {
+		return Skill{}, err
+	}
+
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return Skill{}, err
+	}
+	defer unlock()
+	if err := l.checkVacant(ctx, id); err != nil {
+		return Skill{}, err
+	}
+	staged, err := os.MkdirTemp(l.root, ".new-")
+	if err != nil {
+		return Skill{}, err
+	}
+	defer os.RemoveAll(staged)
+	if err := fsutil.WriteFile(filepath.Join(staged, FileName), data, 0o644); err != nil {
+		return Skill{}, err
+	}
+	if err := move(staged, filepath.Join(l.root, id)); err != nil {
+		return Skill{}, err
+	}
+	return load(l.root, path.Join(id, FileName))
+}
+
+func (l *Library) checkVacant(ctx context.Context, id string) error {
+	all, err := l.entries(ctx, "")
+	if err != nil {
+		return err
+	}
+	name := path.Base(id)
+	for _, e := range all {
+		if Slug(e.Name) == name || Slug(path.Base(e.ID)) == name {
+			return fmt.Errorf("%w %q; change that one, or choose another name", ErrExists, e.Ref)
+		}
+		if strings.HasPrefix(id, strings.ToLower(e.ID)+"/") {
+			return fmt.Errorf("%s is a skill, so it cannot be a category; choose another", e.ID)
+		}
+	}
+	if dir := filepath.Join(l.root, id); exists(dir) {
+		return fmt.Errorf("%s exists and is not a skill; choose another name", dir)
+	}
+	return nil
+}
+
+// Archive moves a skill's folder into ArchiveDir and returns where it is now.
+// Moving it back restores it.
+func (l *Library) Archive(ctx context.Context, name string) (string, error) {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	e, err := l.find(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	to := filepath.Join(l.root, ArchiveDir, path.Base(e.ID))
+	if exists(to) {
+		to = vacant(to + "-" + time.Now().UTC().Format("20060102150405"))
+	}
+	return to, move(e.Dir(), to)
+}
+
+func move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// vacant returns path, with a number added if it is taken.
+func vacant(path string) string {
+	candidate := path
+	for n := 2; exists(candidate); n++ {
+		candidate = fmt.Sprintf("%s-%d", path, n)
+	}
+	return candidate
+}
+
+// lockWait is how long a change waits for another writer.
+const lockWait = time.Minute
+
+// lock keeps other writers, in any process, out of the library.
+func (l *Library) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(l.root, 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, lockWait, errors.New("another process is changing them; try again"))
+	defer cancel()
+	file := flock.New(filepath.Join(l.root, ".lock"))
+	if _, err := file.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot change the skills: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	return func() { _ = file.Unlock() }, nil
+}

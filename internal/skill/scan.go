@@ -1,0 +1,150 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The limits of the search for skills, which a link to a large tree would
+// otherwise make endless.
+const (
+	MaxDepth   = 6    // folders from the library down to a skill
+	MaxFolders = 2000 // folders that are not skills, below each top-level one
+)
+
+// settleTime exceeds the tick of a file system's clock. A file that changed
+// more recently could change again and keep its times, so it is read again.
+const settleTime = 50 * time.Millisecond
+
+// listing is what the folders hold at one moment.
+type listing struct {
+	stamps   map[string]int64 // by the path of each SKILL.md below the root
+	digest   int64            // changes when any path or stamp does
+	problems []Problem
+}
+
+type scanner struct {
+	listing
+	root    string
+	now     time.Time
+	folders int
+}
+
+// scan costs one stat for each skill. It does not look inside a skill.
+func scan(root string) (listing, error) {
+	info, err := os.Stat(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return listing{}, nil
+	}
+	var entries []fs.DirEntry
+	if err == nil {
+		entries, err = os.ReadDir(root)
+	}
+	if err != nil {
+		return listing{}, fmt.Errorf("cannot read the skills folder: %w", err)
+	}
+	s := scanner{listing: listing{stamps: make(map[string]int64, len(entries))}, root: root, now: time.Now()}
+	for _, entry := range entries {
+		if isSkillFile(entry.Name()) {
+			s.report(entry.Name(), "a skill needs a folder of its own; move this file into one")
+			continue
+		}
+		s.folders = 0
+		if s.visit(entry, "", []fs.FileInfo{info}); s.folders > MaxFolders {
+			s.report(entry.Name(), fmt.Sprintf("it holds over %d folders that are not skills, so only part of it was searched", MaxFolders))
+		}
+	}
+	return s.listing, nil
+}
+
+func (s *scanner) visit(entry fs.DirEntry, parent string, ancestors []fs.FileInfo) {
+	if entry.Name()[0] == '.' || entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 {
+		return
+	}
+	dir := path.Join(parent, entry.Name())
+	if s.record(dir+"/"+FileName) == nil || isClutter(entry.Name()) {
+		return
+	}
+	if s.folders++; s.folders > MaxFolders {
+		return
+	}
+	info, err := os.Stat(s.root + "/" + dir)
+	switch {
+	case err != nil:
+		s.report(dir, reason(err))
+	case !info.IsDir():
+	case slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+		s.report(dir, "it is a link back to a folder that contains it; remove the link")
+	default:
+		s.descend(dir, append(ancestors, info))
+	}
+}
+
+func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
+	entries, err := os.ReadDir(s.root + "/" + dir)
+	if err != nil {
+		s.report(dir, reason(err))
+		return
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isSkillFile(e.Name()) }); i >= 0 {
+		file := dir + "/" + entries[i].Name()
+		if err := s.record(file); err != nil {
+			s.report(file, "it cannot be read: "+err.Error())
+		}
+		return
+	}
+	if len(ancestors) > MaxDepth {
+		s.report(dir, fmt.Sprintf("skills are not looked for more than %d folders deep", MaxDepth))
+		return
+	}
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), FileName+".txt") {
+			s.report(dir+"/"+entry.Name(), "rename it to "+FileName)
+		}
+		s.visit(entry, dir, ancestors)
+	}
+}
+
+// record stamps a file. The change time catches an edit that keeps the size
+// and puts the modification time back, as cp -p does.
+func (s *scanner) record(file string) error {
+	var st unix.Stat_t
+	if err := unix.Stat(s.root+"/"+file, &st); err != nil {
+		return err
+	}
+	stamp := mix(mix(mix(st.Size, st.Mtim.Nano()), st.Ctim.Nano()), int64(st.Ino))
+	if age := s.now.Sub(time.Unix(st.Ctim.Unix())); age.Abs() < settleTime {
+		stamp = mix(stamp, s.now.UnixNano())
+	}
+	s.stamps[file] = stamp
+	s.digest = mix(s.digest, stamp)
+	for i := range len(file) {
+		s.digest = mix(s.digest, int64(file[i]))
+	}
+	return nil
+}
+
+// mix folds n into a running hash.
+func mix(hash, n int64) int64 {
+	h := (uint64(hash)*0x100000001b3 ^ uint64(n)) * 0x9e3779b97f4a7c15
+	return int64(h ^ h>>32)
+}
+
+func (s *scanner) report(rel, reason string) {
+	s.problems = append(s.problems, Problem{Path: s.root + "/" + rel, Reason: reason})
+}
+
+func isSkillFile(name string) bool { return strings.EqualFold(name, FileName) }
+
+// isClutter reports whether name is something that tools leave in a folder.
+func isClutter(name string) bool {
+	return slices.Contains([]string{".git", ".DS_Store", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}, name)
+}

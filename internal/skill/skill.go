@@ -1,0 +1,180 @@
+// Package skill keeps a library of skills in the agentskills.io format.
+//
+// Files are read leniently and written strictly. The folders are the only
+// truth: every call looks at them first, and the search index is derived.
+// Nothing here knows how far a skill is trusted, which comes from the journal.
+package skill
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// FileName is the file that makes a folder a skill. Case is ignored on reading.
+const FileName = "SKILL.md"
+
+// The limits of a skill. The first three are the format's, in characters.
+const (
+	MaxName          = 64
+	MaxDescription   = 1024
+	MaxCompatibility = 500
+	MaxFileBytes     = 1 << 20
+)
+
+// Skill is one folder of the library.
+type Skill struct {
+	Name        string
+	Description string   // on one line
+	Category    string   // the folders above it, such as "ops/cloud"
+	Path        string   // of its SKILL.md
+	ID          string   // its folder within the library, such as "ops/cloud/deploy"
+	Ref         string   // what to ask Get for: Name, or ID if the name is shared
+	Platforms   []string // the systems that it is for; empty for all
+
+	// Only Get and the methods that write fill in the rest.
+	Body     string            // the instructions, without the front matter
+	BodyLine int               // the line of the file on which Body starts
+	Metadata map[string]string // with the top-level keys that the format lacks
+}
+
+// Dir returns the skill's folder.
+func (s Skill) Dir() string { return filepath.Dir(s.Path) }
+
+// RunsHere reports whether the skill is meant for this operating system.
+func (s Skill) RunsHere() bool { return runsOn(s.Platforms, runtime.GOOS) }
+
+func runsOn(platforms []string, goos string) bool {
+	aliases := map[string][]string{"darwin": {"macos", "mac", "osx", "unix"}, "linux": {"unix"}}
+	return len(platforms) == 0 || slices.ContainsFunc(platforms, func(p string) bool {
+		return p == goos || p == "all" || p == "any" || slices.Contains(aliases[goos], p)
+	})
+}
+
+// Problem is a part of the library that cannot be used.
+type Problem struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// load reads the SKILL.md at file, a slash-separated path below root.
+func load(root, file string) (Skill, error) {
+	s := at(root, file)
+	source, err := readSource(s.Path)
+	if err != nil {
+		return s, err
+	}
+	doc := parse(source)
+	s.Name = text.Printable(text.Line(cmp.Or(doc.name, s.Name), 2*MaxName))
+	s.Description = text.Printable(text.Line(cmp.Or(doc.description, firstParagraph(doc.body)), MaxDescription))
+	s.Ref, s.Body, s.BodyLine, s.Metadata = s.Name, doc.body, doc.bodyLine, doc.metadata
+	s.Platforms = wordsOf(doc.metadata["platforms"])
+	return s, nil
+}
+
+// at returns what the place of a SKILL.md says about its skill.
+func at(root, file string) Skill {
+	id := path.Dir(file)
+	category, folder := path.Split(id)
+	return Skill{Name: folder, ID: id, Category: strings.TrimSuffix(category, "/"), Path: filepath.Join(root, file)}
+}
+
+func readSource(path string) (string, error) {
+	source, err := readText(os.OpenFile, path)
+	if err == nil && strings.TrimSpace(source) == "" {
+		return "", errors.New("the file is empty")
+	}
+	return source, err
+}
+
+type opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
+
+func readText(open opener, name string) (string, error) {
+	data, err := readBytes(open, name)
+	if err != nil {
+		return "", err
+	}
+	source := text.Decode(data)
+	if strings.ContainsRune(source, 0) {
+		return "", errors.New("the file is not text")
+	}
+	return source, nil
+}
+
+func readBytes(open opener, name string) ([]byte, error) {
+	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not hang the reader
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > MaxFileBytes:
+		return nil, errTooLarge
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, MaxFileBytes))
+	return data.Bytes(), err
+}
+
+var errTooLarge = errors.New("the file is over the limit of 1 MiB; split it into smaller files")
+
+// reason words an error for a message that already names the path.
+func reason(err error) string {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Sprint("it cannot be read: ", cause.Err)
+	}
+	return err.Error()
+}
+
+// firstParagraph stands in for a missing description.
+func firstParagraph(body string) string {
+	const length = 200
+	heading := ""
+	for paragraph := range strings.SplitSeq(body, "\n\n") {
+		paragraph = strings.TrimSpace(paragraph)
+		for strings.HasPrefix(paragraph, "#") {
+			var line string
+			line, paragraph, _ = strings.Cut(paragraph, "\n")
+			heading = cmp.Or(heading, strings.TrimLeft(line, "# "))
+		}
+		if strings.ContainsFunc(paragraph, unicode.IsLetter) {
+			return text.Line(paragraph, length)
+		}
+	}
+	return text.Line(heading, length)
+}
+
+// tags returns the skill's own keywords, wherever it keeps them.
+func (s Skill) tags() string {
+	var hermes struct{ Tags []string }
+	_ = json.Unmarshal([]byte(s.Metadata["hermes"]), &hermes) // most skills have none
+	return strings.Join(append(hermes.Tags, s.Metadata["tags"], s.Metadata["keywords"]), " ")
+}
+
+// wordsOf returns the runs of letters and digits in s, in lower case.
+func wordsOf(s string) []string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) == 0 {
+		return nil
+	}
+	return words
+}

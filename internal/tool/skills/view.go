@@ -1,0 +1,101 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+type viewArgs struct {
+	Name     string `json:"name"`
+	FilePath string `json:"file_path,omitempty"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"to read on after a cut"`
+}
+
+func (t toolbox) view(ctx context.Context, args viewArgs) tool.Result {
+	s, err := t.lib.Get(ctx, args.Name)
+	if err != nil {
+		return failure(err)
+	}
+	limit := tool.OutputLimit(ctx)
+	head := fmt.Sprintf("Skill %s is experimental (unproven): check its steps as you follow them.\n", s.Ref)
+	content := t.expand(s, s.Body)
+	if args.FilePath != "" {
+		content, err = skill.ReadFile(s, args.FilePath)
+		if errors.Is(err, fs.ErrNotExist) {
+			return tool.Failf(tool.ClassLasting, "Skill %s has no file %q.\n%s", s.Ref, text.Line(args.FilePath, 200), fileList(s, limit/2))
+		} else if err != nil {
+			return failure(err)
+		}
+		head += "Its file " + args.FilePath + ":\n"
+	} else if args.Offset == 0 {
+		head += text.Head(introduction(s, limit/8), limit/2)
+	}
+	if args.Offset < 0 || args.Offset > len(content) {
+		return tool.Failf(tool.ClassLasting, "The offset must be from 0 to %d.", len(content))
+	}
+
+	result := page(head+"\n", content, args.Offset, limit)
+	// Reading on, or reading a support file, is not another use of the skill.
+	if args.Offset == 0 && (args.FilePath == "" || strings.EqualFold(args.FilePath, skill.FileName)) {
+		result.Skill = use(tool.SkillLoaded, s)
+	}
+	return result
+}
+
+func introduction(s skill.Skill, room int) string {
+	intro := "Purpose: " + text.Line(s.Description, room) + "\n"
+	if !s.RunsHere() {
+		intro += "It is meant for " + strings.Join(s.Platforms, ", ") + ", not for this system.\n"
+	}
+	return intro + "Folder: " + s.Dir() + "\n" + fileList(s, room)
+}
+
+// fileList names as many of the support files as fit in room bytes.
+func fileList(s skill.Skill, room int) string {
+	files, err := skill.Files(s)
+	if err != nil {
+		return fmt.Sprintf("Its files cannot be listed: %v\n", err)
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	for i, file := range files {
+		if room -= len(file) + len(", "); room < 0 {
+			files = append(files[:i], fmt.Sprintf("and %d more", len(files)-i))
+			break
+		}
+	}
+	return "Files (pass one as file_path): " + strings.Join(files, ", ") + "\n"
+}
+
+func (t toolbox) expand(s skill.Skill, body string) string {
+	pairs := []string{"${HERMES_SKILL_DIR}", s.Dir()}
+	if t.opts.Conversation != nil {
+		pairs = append(pairs, "${HERMES_SESSION_ID}", t.opts.Conversation())
+	}
+	return strings.NewReplacer(pairs...).Replace(body)
+}
+
+// page returns head and as much of content, from offset on, as fits in limit.
+func page(head, content string, offset, limit int) tool.Result {
+	rest := text.Tail(content, len(content)-offset)
+	if len(head)+len(rest) <= limit {
+		return tool.OK(head + rest)
+	}
+	const note = "\n[%d more bytes. Repeat this call with offset=%d to read on.]"
+	shown := text.Head(rest, limit-len(head)-len(fmt.Sprintf(note, len(content), len(content))))
+	if end := strings.LastIndexByte(shown, '\n'); end > len(shown)/2 {
+		shown = shown[:end+1]
+	}
+	left := len(rest) - len(shown)
+	result := tool.OK(head + shown + fmt.Sprintf(note, left, len(content)-left))
+	result.Truncated = true
+	return result
+}
