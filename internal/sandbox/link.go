@@ -81,8 +81,14 @@ func dial(options Options) (*link, error) {
 	}
 	l.pipe, l.encoder = requests, gob.NewEncoder(requests)
 	go l.receive(replies)
+	hello := greeting{SpillDir: l.spillDir}
+	for _, path := range options.Hidden {
+		if path, err := filepath.Abs(path); err == nil {
+			hello.Hidden = append(hello.Hidden, followLinks(path))
+		}
+	}
 	// If this fails, so does the first request, which reports it.
-	_ = l.send(greeting{Hidden: options.Hidden, SpillDir: l.spillDir})
+	_ = l.send(hello)
 	return l, nil
 }
 

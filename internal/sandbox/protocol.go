@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"syscall"
+
+	"github.com/assay-agent/assay/internal/sandbox/disk"
 )
 
 // The two sides speak gob, which unlike JSON leaves alone the bytes of names
@@ -51,16 +53,18 @@ var registerTypes = sync.OnceFunc(func() {
 		sessionNotice{}, farewell{},
 		runOp{}, runResult{},
 		startOp{}, listOp(0), watchOp{}, sendOp{}, Process{}, []Process{},
+		pageOp{}, disk.Page{}, loadOp{}, disk.Content{}, applyOp{}, searchOp{}, disk.Findings{},
 	} {
 		gob.Register(value)
 	}
 })
 
 // remoteError carries across the pipe an error's text and, for errors.Is, the
-// system error behind it.
+// error behind it.
 type remoteError struct {
-	Text  string
-	Errno syscall.Errno
+	Text   string
+	Errno  syscall.Errno
+	Hidden bool
 }
 
 func toRemote(err error) *remoteError {
@@ -68,14 +72,17 @@ func toRemote(err error) *remoteError {
 		return nil
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
-	return &remoteError{Text: err.Error(), Errno: errno}
+	return &remoteError{Text: err.Error(), Errno: errno, Hidden: errors.Is(err, disk.ErrHidden)}
 }
 
 func (e *remoteError) Error() string { return e.Text }
 
 func (e *remoteError) Unwrap() error {
-	if e.Errno == 0 {
-		return nil
+	switch {
+	case e.Hidden:
+		return disk.ErrHidden
+	case e.Errno != 0:
+		return e.Errno
 	}
-	return e.Errno
+	return nil
 }

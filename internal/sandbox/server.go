@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/assay-agent/assay/internal/sandbox/disk"
 	"github.com/assay-agent/assay/internal/sandbox/proc"
 )
 
@@ -34,6 +35,7 @@ func ServeIfHelper() {
 
 // server is the helper's side of the pipes.
 type server struct {
+	disk       *disk.Disk
 	spill      *proc.Spill
 	background processTable
 
@@ -53,6 +55,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		return err
 	}
 	s := &server{
+		disk:    disk.New(hello.Hidden),
 		spill:   proc.NewSpill(hello.SpillDir),
 		encoder: gob.NewEncoder(out),
 		cancels: map[int]context.CancelFunc{},

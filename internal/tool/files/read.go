@@ -1,0 +1,94 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/sandbox/disk"
+	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// defaultLines is how many lines read_file returns unless told otherwise.
+const defaultLines = 2000
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"Number of lines"`
+}
+
+func (f *files) readTool() *tool.Tool {
+	return tool.New(tool.Def[readArgs]{
+		Name:        "read_file",
+		Description: "Read a text file or list a folder. Lines are shown as NUMBER|text; the number is not in the file.",
+		Keywords:    "open view show cat contents directory",
+		Effects: func(args readArgs) tool.Effects {
+			return tool.Effects{Reads: []string{f.helper.Resolve(args.Path)}}
+		},
+		Run: f.read,
+	})
+}
+
+func (f *files) read(ctx context.Context, args readArgs) tool.Result {
+	span := disk.Span{Path: f.helper.Resolve(args.Path), First: max(args.Offset, 1), Count: args.Limit, Bytes: tool.OutputLimit(ctx)}
+	if span.Count <= 0 {
+		span.Count = defaultLines
+	}
+	page, err := f.helper.ReadPage(ctx, span)
+	if err != nil {
+		return failure(ctx, err)
+	}
+	name, what, unit := f.namer()(span.Path), "file", "line"
+	if page.Folder {
+		what, unit = "folder", "name"
+	}
+	switch {
+	case page.Total == 0:
+		return tool.OK(fit(ctx, fmt.Sprintf("%s is an empty %s.", name, what)))
+	case len(page.Lines) == 0:
+		return failure(ctx, fmt.Errorf("offset %d is past the end: %s has %s", span.First, name, text.Count(page.Total, unit)))
+	}
+
+	var out strings.Builder
+	if page.Folder {
+		fmt.Fprintf(&out, "%s is a folder. It holds:\n", name)
+	}
+	shown, lineCut := writeLines(&out, page, span.First, tool.OutputLimit(ctx)-noteRoom)
+	last := span.First + shown - 1
+	if last != page.Total {
+		total := "a very large file"
+		if page.Total > 0 {
+			total = fmt.Sprint(page.Total)
+		}
+		fmt.Fprintf(&out, "[Showing %ss %d-%d of %s. For more, use offset=%d.]\n", unit, span.First, last, total, last+1)
+	}
+	result := tool.OK(fit(ctx, strings.TrimSuffix(out.String(), "\n")))
+	result.Truncated = lineCut || last != page.Total && shown != args.Limit
+	return result
+}
+
+// writeLines writes as many whole lines as fit. It cuts only a first line that
+// would never fit.
+func writeLines(out *strings.Builder, page disk.Page, first, room int) (shown int, lineCut bool) {
+	for i, line := range page.Lines {
+		prefix := ""
+		if !page.Folder {
+			prefix = fmt.Sprintf("%d|", first+i)
+		}
+		line = valid(line)
+		left := room - out.Len() - len(prefix) - len("\n")
+		switch {
+		case len(line) <= left:
+			out.WriteString(prefix + line + "\n")
+		case i > 0:
+			return i, false
+		default:
+			head := text.Head(line, left)
+			fmt.Fprintf(out, "%s%s\n[Line %d is cut here. For the rest, run: sed -n %[3]dp FILE | tail -c +%d]\n", prefix, head, first, len(head)+1)
+			return 1, true
+		}
+	}
+	return len(page.Lines), false
+}
