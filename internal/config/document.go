@@ -151,7 +151,7 @@ func (p *parser) garbledLine(start int, err error) int {
 		n.problem = cause.Message
 	}
 	written, _, found := strings.Cut(p.text[start:end], "=")
-	if key := strings.TrimSpace(written); found && isBareKey(strings.ReplaceAll(key, ".", "_")) {
+	if key := strings.TrimSpace(written); found && isBareKey(strings.ReplaceAll(key, ".", "_")) && !looksLikeKey(key) {
 		n.key, n.value = join(p.table, key), p.valueStart(start+len(written))
 		value, _, _ := strings.Cut(p.text[n.value-1:end], " #")
 		n.end = max(n.value, n.value-1+len(strings.TrimRight(value, " \t")))

@@ -33,8 +33,9 @@ func (s schema) unknownKey(key string) string {
 	if i, ok := fallbackIndex(key); ok && i >= MaxFallbacks {
 		return fmt.Sprintf("there can be at most %d fallbacks", MaxFallbacks)
 	}
+	_, wouldBeKnown := s.find(key) // had its fallback been opened
 	switch {
-	case key == "fallback" || table == "fallback" && !s.hasTable(key):
+	case key == "fallback" || table == "fallback" && !s.hasTable(key) || wouldBeKnown:
 		return "fallbacks are a list: each starts with [[fallback]], and the first one's keys are " + FallbackKey(0) + ".name and so on"
 	case s.hasTable(key):
 		return "is a table, not a single setting; it holds " + strings.Join(s.namesIn(key), ", ")
