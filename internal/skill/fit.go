@@ -10,7 +10,7 @@ import (
 // its scale moves with the library, down to zero in a library of two. So fit is
 // counted in words. A distinctive word in a skill's description is worth 1.
 const (
-	nameWorth = 1.5
+	nameBonus = 1.0 // shared among the words of the name
 	bodyWorth = 0.5 // in a body of up to shortBody bytes; a long one holds most words by chance
 	shortBody = 1000
 
@@ -36,7 +36,30 @@ type topic struct {
 type word struct {
 	query  string
 	weight float64
-	worth  map[int64]float64 // by the row of each skill with it in the name or description
+	inName map[int64]bool // has the row of each skill with it in the name or description
+}
+
+// fitting returns the first hits, up to limit, that are worth offering.
+func (v view) fitting(hits []hit, terms []string, limit int) ([]hit, error) {
+	if len(hits) == 0 {
+		return nil, nil
+	}
+	t, err := v.topicOf(terms)
+	if err != nil {
+		return nil, err
+	}
+	var offered []hit
+	for _, h := range hits {
+		if len(offered) == limit || !h.RunsHere() {
+			continue
+		}
+		if fits, err := v.fits(h.entry, t); err != nil {
+			return nil, err
+		} else if fits {
+			offered = append(offered, h)
+		}
+	}
+	return offered, nil
 }
 
 func (v view) topicOf(terms []string) (topic, error) {
@@ -47,14 +70,14 @@ func (v view) topicOf(terms []string) (topic, error) {
 	var t topic
 	total := 0.0
 	for _, term := range terms {
-		w := word{query: search.Match([]string{term}), worth: map[int64]float64{}}
-		const query = `SELECT rowid, 1.0 FROM heads WHERE heads MATCH ?1 UNION ALL SELECT rowid, ?2 FROM heads WHERE name MATCH ?1`
+		w := word{query: search.Match([]string{term}), inName: map[int64]bool{}}
+		const query = `SELECT rowid, false FROM heads WHERE heads MATCH ?1 UNION ALL SELECT rowid, true FROM heads WHERE name MATCH ?1`
 		var row int64
-		var worth float64
-		if err := v.each(query, []any{w.query, nameWorth}, []any{&row, &worth}, func() { w.worth[row] = max(w.worth[row], worth) }); err != nil {
+		var inName bool
+		if err := v.each(query, []any{w.query}, []any{&row, &inName}, func() { w.inName[row] = inName }); err != nil {
 			return topic{}, err
 		}
-		w.weight = rarity(len(w.worth), int(skills))
+		w.weight = rarity(len(w.inName), int(skills))
 		if search.IsEveryday(term) {
 			w.weight *= everydayWeight
 		}
@@ -73,12 +96,16 @@ func rarity(described, skills int) float64 {
 }
 
 func (v view) fits(e entry, t topic) (bool, error) {
+	inName := 1 + nameBonus/float64(max(1, len(wordsOf(e.Name))))
 	inBody := bodyWorth * math.Sqrt(shortBody/float64(max(e.bodyBytes, shortBody)))
 	have, possible := 0.0, 0.0
 	for _, w := range t.words {
-		if worth, ok := w.worth[e.row]; ok {
-			have += w.weight * worth
-		} else {
+		switch named, described := w.inName[e.row]; {
+		case named:
+			have += w.weight * inName
+		case described:
+			have += w.weight
+		default:
 			possible += w.weight * inBody
 		}
 	}
@@ -87,7 +114,7 @@ func (v view) fits(e entry, t topic) (bool, error) {
 		if have >= t.need || have+possible < t.need {
 			break
 		}
-		if _, counted := w.worth[e.row]; counted {
+		if _, counted := w.inName[e.row]; counted {
 			continue
 		}
 		found, err := v.number("SELECT count(*) FROM bodies WHERE bodies MATCH ? AND rowid = ?", w.query, e.row)

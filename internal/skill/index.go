@@ -155,8 +155,11 @@ func (v view) update(found listing) error {
 		id, stamp int64
 		file      string
 		outdated  []int64
-		missing   = maps.Clone(found.stamps)
+		missing   = make(map[string]int64, len(found.files))
 	)
+	for _, f := range found.files {
+		missing[f.file] = f.stamp
+	}
 	err := v.each("SELECT id, file, stamp FROM skills", nil, []any{&id, &file, &stamp}, func() {
 		if now, ok := missing[file]; ok && now == stamp {
 			delete(missing, file)
@@ -174,7 +177,7 @@ func (v view) update(found listing) error {
 			}
 		}
 	}
-	if err := v.insert(slices.Sorted(maps.Keys(missing)), found); err != nil {
+	if err := v.insert(missing); err != nil {
 		return err
 	}
 	return v.exec("UPDATE state SET digest = ?", found.digest)
@@ -190,19 +193,19 @@ func (v view) ensureSchema() error {
 // maxIndexedBody keeps one enormous skill from slowing every search.
 const maxIndexedBody = 100 << 10
 
-func (v view) insert(files []string, found listing) error {
+func (v view) insert(stamps map[string]int64) error {
 	last, err := v.number("SELECT coalesce(max(id), 0) FROM skills")
 	if err != nil {
 		return err
 	}
-	for i, file := range files {
+	for i, file := range slices.Sorted(maps.Keys(stamps)) {
 		id, problem := last+1+int64(i), ""
 		s, err := load(v.root, file)
 		if err != nil {
 			problem = reason(err)
 		}
 		err = v.exec("INSERT INTO skills VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			id, file, found.stamps[file], s.ID, s.Name, s.Description, strings.Join(s.Platforms, " "), len(s.Body), problem)
+			id, file, stamps[file], s.ID, s.Name, s.Description, strings.Join(s.Platforms, " "), len(s.Body), problem)
 		if err == nil && problem == "" {
 			err = v.insertWords(id, s)
 		}

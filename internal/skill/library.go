@@ -58,7 +58,7 @@ func (l *Library) read(ctx context.Context, query func(view) error) (listing, er
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	found, err := scan(l.root)
-	if err != nil || len(found.stamps) == 0 {
+	if err != nil || len(found.files) == 0 {
 		return found, err
 	}
 	for mayRebuild := true; ; mayRebuild = false {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -26,32 +25,44 @@ const settleTime = 50 * time.Millisecond
 
 // listing is what the folders hold at one moment.
 type listing struct {
-	stamps   map[string]int64 // by the path of each SKILL.md below the root
-	digest   int64            // changes when any path or stamp does
+	files    []stamped
+	digest   int64 // changes when any path or stamp does
 	problems []Problem
+}
+
+// stamped is a SKILL.md, by its path below the root, with a number that
+// changes when it does.
+type stamped struct {
+	file  string
+	stamp int64
 }
 
 type scanner struct {
 	listing
 	root    string
+	rootFD  int // spares the kernel a walk from / for each skill
 	now     time.Time
 	folders int
 }
 
 // scan costs one stat for each skill. It does not look inside a skill.
 func scan(root string) (listing, error) {
-	info, err := os.Stat(root)
+	entries, err := os.ReadDir(root)
 	if errors.Is(err, fs.ErrNotExist) {
 		return listing{}, nil
-	}
-	var entries []fs.DirEntry
-	if err == nil {
-		entries, err = os.ReadDir(root)
-	}
-	if err != nil {
+	} else if err != nil {
 		return listing{}, fmt.Errorf("cannot read the skills folder: %w", err)
 	}
-	s := scanner{listing: listing{stamps: make(map[string]int64, len(entries))}, root: root, now: time.Now()}
+	folder, err := os.Open(root)
+	if err != nil {
+		return listing{}, err
+	}
+	defer folder.Close()
+	info, err := folder.Stat()
+	if err != nil {
+		return listing{}, err
+	}
+	s := scanner{root: root, rootFD: int(folder.Fd()), now: time.Now()}
 	for _, entry := range entries {
 		if isSkillFile(entry.Name()) {
 			s.report(entry.Name(), "a skill needs a folder of its own; move this file into one")
@@ -69,11 +80,8 @@ func (s *scanner) visit(entry fs.DirEntry, parent string, ancestors []fs.FileInf
 	if entry.Name()[0] == '.' || entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 {
 		return
 	}
-	dir := path.Join(parent, entry.Name())
-	if s.record(dir+"/"+FileName) == nil || isClutter(entry.Name()) {
-		return
-	}
-	if s.folders++; s.folders > MaxFolders {
+	dir := parent + entry.Name()
+	if entry.IsDir() && s.record(dir+"/"+FileName) == nil || isClutter(entry.Name()) {
 		return
 	}
 	info, err := os.Stat(s.root + "/" + dir)
@@ -83,8 +91,11 @@ func (s *scanner) visit(entry fs.DirEntry, parent string, ancestors []fs.FileInf
 	case !info.IsDir():
 	case slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 		s.report(dir, "it is a link back to a folder that contains it; remove the link")
+	case !entry.IsDir() && s.record(dir+"/"+FileName) == nil: // a link to a skill
 	default:
-		s.descend(dir, append(ancestors, info))
+		if s.folders++; s.folders <= MaxFolders {
+			s.descend(dir, append(ancestors, info))
+		}
 	}
 }
 
@@ -109,7 +120,7 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 		if strings.EqualFold(entry.Name(), FileName+".txt") {
 			s.report(dir+"/"+entry.Name(), "rename it to "+FileName)
 		}
-		s.visit(entry, dir, ancestors)
+		s.visit(entry, dir+"/", ancestors)
 	}
 }
 
@@ -117,14 +128,14 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 // and puts the modification time back, as cp -p does.
 func (s *scanner) record(file string) error {
 	var st unix.Stat_t
-	if err := unix.Stat(s.root+"/"+file, &st); err != nil {
+	if err := unix.Fstatat(s.rootFD, file, &st, 0); err != nil {
 		return err
 	}
 	stamp := mix(mix(mix(st.Size, st.Mtim.Nano()), st.Ctim.Nano()), int64(st.Ino))
 	if age := s.now.Sub(time.Unix(st.Ctim.Unix())); age.Abs() < settleTime {
 		stamp = mix(stamp, s.now.UnixNano())
 	}
-	s.stamps[file] = stamp
+	s.files = append(s.files, stamped{file, stamp})
 	s.digest = mix(s.digest, stamp)
 	for i := range len(file) {
 		s.digest = mix(s.digest, int64(file[i]))

@@ -3,6 +3,7 @@ package skill
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/assay-agent/assay/internal/search"
 )
@@ -35,27 +36,12 @@ func (l *Library) Recall(ctx context.Context, request string, limit int) ([]Matc
 	}
 	var offered []hit
 	_, err := l.read(ctx, func(v view) error {
-		offered = nil
 		terms := search.Terms(request)
 		hits, err := v.rank(terms, limit+recallDepth)
-		if err != nil || len(hits) == 0 {
-			return err
+		if err == nil {
+			offered, err = v.fitting(hits, terms, limit)
 		}
-		topic, err := v.topicOf(terms)
-		if err != nil {
-			return err
-		}
-		for _, h := range hits {
-			if len(offered) == limit || !h.RunsHere() {
-				continue
-			}
-			if fits, err := v.fits(h.entry, topic); err != nil {
-				return err
-			} else if fits {
-				offered = append(offered, h)
-			}
-		}
-		return nil
+		return err
 	})
 	return matches(offered), err
 }
@@ -80,18 +66,24 @@ func (v view) rank(terms []string, limit int) ([]hit, error) {
 			SELECT row, -sum(score) AS total FROM (
 				SELECT rowid AS row, bm25(heads, 2, 1) AS score FROM heads WHERE heads MATCH ?1
 				UNION ALL
-				SELECT rowid, bm25(bodies) FROM bodies WHERE bodies MATCH ?1
+				SELECT rowid, bm25(bodies) FROM bodies WHERE bodies MATCH ?2
 			) GROUP BY row
-		) ON id = row ORDER BY total DESC, folder LIMIT ?2`
+		) ON id = row ORDER BY total DESC, folder LIMIT ?3`
 	if len(terms) == 0 {
 		return nil, nil
 	}
 	if limit <= 0 {
 		limit = -1
 	}
+	// Nearly every body has the everyday words: they would cost most and tell least.
+	telling := slices.DeleteFunc(slices.Clone(terms), search.IsEveryday)
+	if len(telling) == 0 {
+		telling = terms
+	}
 	var hits []hit
 	var h hit
-	if err := v.each(query, []any{search.Match(terms), limit}, []any{&h.row, &h.score}, func() { hits = append(hits, h) }); err != nil {
+	args := []any{search.Match(terms), search.Match(telling), limit}
+	if err := v.each(query, args, []any{&h.row, &h.score}, func() { hits = append(hits, h) }); err != nil {
 		return nil, err
 	}
 	for i, h := range hits {

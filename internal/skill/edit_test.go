@@ -1,0 +1,132 @@
+package skill
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCreate(t *testing.T) {
+	lib := library(t, map[string]string{"ops/deploy": deploy})
+	put(t, lib.Root(), "taken/notes.txt", "mine")
+	s := must(lib.Create(t.Context(), Draft{Name: "Tidy_Logs", Category: "Dev Ops", Description: "Tidy", Content: "Do it.\r\n"}))
+	if s.ID != "dev-ops/tidy-logs" || string(must(os.ReadFile(s.Path))) != source("tidy-logs", "Tidy", "Do it.") {
+		t.Errorf("got %+v", s)
+	}
+	for want, draft := range map[string]Draft{
+		"already a skill":      {Name: "Deploy", Description: "d", Content: "b"},
+		"is not a skill":       {Name: "taken", Description: "d", Content: "b"},
+		"cannot be a category": {Name: "ops/deploy/x", Description: "d", Content: "b"},
+		`".." cannot name`:     {Name: "../x", Description: "d", Content: "b"},
+		`"" cannot name`:       {Name: "x", Category: "/tmp", Description: "d", Content: "b"},
+		"1 to 64":              {Name: strings.Repeat("x", MaxName+1), Description: "d", Content: "b"},
+		"needs a description":  {Name: "x", Content: "b"},
+		"needs instructions":   {Name: "x", Description: "d"},
+		"limit is 1024":        {Name: "x", Description: strings.Repeat("é", MaxDescription+1), Content: "b"},
+		"1 MiB":                {Name: "x", Description: "d", Content: strings.Repeat("b", MaxFileBytes)},
+	} {
+		_, err := lib.Create(t.Context(), draft)
+		wantError(t, err, want)
+	}
+	if len(must(lib.List(t.Context()))) != 2 || must(lib.Get(t.Context(), "deploy")).Body != "Run make.\n" {
+		t.Error("a refused draft changed the library")
+	}
+}
+
+func TestEditsKeepWhatTheyReplace(t *testing.T) {
+	lib, ctx := library(t, map[string]string{"notes": foreign}), t.Context()
+	s := must(lib.Edit(ctx, Draft{Name: "notes", Content: "One. One."}))
+	if s.Description != "Fixes bug #12" || s.Metadata["version"] != "1.10" || s.Body != "One. One.\n" {
+		t.Errorf("a new body lost the front matter: %+v", s)
+	}
+	for want, r := range map[string]Replacement{
+		"2 times":                  {Old: "One", New: "Two"},
+		"nearest line is: One. On": {Old: "One, One.", New: "Two"},
+		"is empty":                 {New: "Two"},
+		"needs instructions":       {Old: "One. One."},
+	} {
+		_, err := lib.Patch(ctx, "notes", r)
+		wantError(t, err, want)
+	}
+	must(lib.Patch(ctx, "notes", Replacement{Old: "One", New: "Two", All: true}))
+	if s = must(lib.Edit(ctx, Draft{Name: "notes", Content: "---\nname: renamed\ndescription: New\n---\n"})); s.Name != "notes" || s.Body != "Two. Two.\n" {
+		t.Errorf("got %+v", s)
+	}
+	must(lib.WriteFile(ctx, "notes", "scripts/x.sh", "#!/bin/sh\necho 1\n"))
+	must(lib.Patch(ctx, "notes", Replacement{File: "scripts/x.sh", Old: "1", New: "2"}))
+	if must(os.Stat(filepath.Join(s.Dir(), "scripts/x.sh"))).Mode()&0o100 == 0 {
+		t.Error("the script cannot be run")
+	}
+	must(lib.RemoveFile(ctx, "notes", "scripts/x.sh"))
+
+	var kept []string
+	for _, pattern := range []string{FileName, "scripts/x.sh"} {
+		for _, path := range must(filepath.Glob(filepath.Join(lib.Root(), HistoryDir, "notes", "*", pattern))) {
+			kept = append(kept, string(must(os.ReadFile(path))))
+		}
+	}
+	if len(kept) != 5 || kept[0] != foreign || !slices.Contains(kept, "#!/bin/sh\necho 2\n") || len(must(Files(s))) > 0 {
+		t.Errorf("kept %q", kept)
+	}
+}
+
+func TestFilesStayInsideTheSkill(t *testing.T) {
+	lib, ctx, outside := library(t, map[string]string{"deploy": deploy}), t.Context(), t.TempDir()
+	s := must(lib.Get(ctx, "deploy"))
+	put(t, outside, "private", "mine")
+	check(t, errors.Join(os.Symlink(outside, s.Dir()+"/dir"), os.Symlink(outside+"/private", s.Dir()+"/file")))
+	for _, name := range []string{"../x", outside + "/private", "dir/private", "dir/new", "file", ".", "", ".git/config"} {
+		_, readErr := ReadFile(s, name)
+		_, writeErr := lib.WriteFile(ctx, "deploy", name, "x")
+		_, removeErr := lib.RemoveFile(ctx, "deploy", name)
+		if readErr == nil || writeErr == nil || removeErr == nil {
+			t.Errorf("%q: %v, %v, %v", name, readErr, writeErr, removeErr)
+		}
+	}
+	if len(must(os.ReadDir(outside))) != 1 || string(must(os.ReadFile(outside+"/private"))) != "mine" {
+		t.Error("a file outside changed")
+	}
+	_, err := lib.RemoveFile(ctx, "deploy", "./skill.md")
+	wantError(t, err, "cannot be without")
+	_, err = lib.WriteFile(ctx, "deploy", "x/../SKILL.md", "")
+	wantError(t, err, "needs instructions")
+}
+
+func TestArchiveNeverOverwrites(t *testing.T) {
+	lib := library(t, nil)
+	for range 3 {
+		must(lib.Create(t.Context(), Draft{Category: "ops", Content: deploy}))
+		must(lib.Archive(t.Context(), "deploy"))
+	}
+	archived := must(filepath.Glob(filepath.Join(lib.Root(), ArchiveDir, "deploy*", FileName)))
+	if _, err := lib.Get(t.Context(), "deploy"); len(archived) != 3 || !errors.Is(err, ErrNotFound) {
+		t.Errorf("got %v, %v", archived, err)
+	}
+}
+
+func TestVersion(t *testing.T) {
+	lib := library(t, map[string]string{"a": deploy, "b": deploy})
+	a, b := must(lib.Get(t.Context(), "a")), must(lib.Get(t.Context(), "b"))
+	put(t, b.Dir(), "scripts/__pycache__/x.pyc", "x")
+	if must(Version(a)) != must(Version(b)) {
+		t.Error("the same files in another place have another version")
+	}
+	seen := map[string]bool{must(Version(a)): true}
+	for i, change := range []func(){
+		func() { put(t, a.Dir(), "scripts/x", "1") },
+		func() { put(t, a.Dir(), "scripts/x", "2") },
+		func() { check(t, os.Rename(a.Dir()+"/scripts/x", a.Dir()+"/scripts/y")) },
+		func() { check(t, os.Symlink(".", a.Dir()+"/loop")) },
+	} {
+		change()
+		if seen[must(Version(a))] = true; len(seen) != i+2 {
+			t.Errorf("change %d kept the version", i)
+		}
+	}
+	check(t, os.Truncate(a.Dir()+"/scripts/y", MaxFolderBytes+1))
+	_, err := Version(a)
+	wantError(t, err, "64 MiB")
+}

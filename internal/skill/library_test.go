@@ -1,0 +1,205 @@
+package skill
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var deploy = source("deploy", "Publish the site", "Run make.")
+
+func TestGet(t *testing.T) {
+	lib := library(t, map[string]string{
+		"web/deploy": deploy, "ops/cloud/deploy": deploy,
+		"misc/folder": source("Tidy Logs", "d", "b"),
+		"one":         source("two", "d", "b"), "two": source("three", "d", "b"),
+	})
+	for name, want := range map[string]string{
+		"web/deploy": "web/deploy", "ops/cloud/deploy": "ops/cloud/deploy",
+		"Tidy Logs": "misc/folder", "tidy_logs": "misc/folder", "misc/tidy-logs": "misc/folder", "folder": "misc/folder",
+	} {
+		if s, err := lib.Get(t.Context(), name); err != nil || s.ID != want {
+			t.Errorf("%s: got %q, %v", name, s.ID, err)
+		}
+	}
+	for _, s := range must(lib.List(t.Context())) {
+		if got := must(lib.Get(t.Context(), s.Ref)); got.Path != s.Path {
+			t.Errorf("%s does not lead to %s", s.Ref, s.ID)
+		}
+	}
+	for name, want := range map[string]string{
+		"deploy": "ops/cloud/deploy, web/deploy", "thre": `did you mean "three"`, "logs": `did you mean "Tidy Logs"`,
+		"../elsewhere": "no skill is named", "": "no skill is named",
+	} {
+		_, err := lib.Get(t.Context(), name)
+		wantError(t, err, want)
+	}
+}
+
+func TestBrokenFoldersNeverStopTheOthers(t *testing.T) {
+	lib := library(t, map[string]string{
+		"ops/deploy": deploy, "empty": "\n", "binary": "PK\x03\x04\x00\x00\x01", "huge": strings.Repeat("x", MaxFileBytes+1),
+		"a/b/c/d/e/f/g": deploy, ".": deploy,
+		".archive/old": deploy, "node_modules/x": deploy, "ops/deploy/references/x": deploy,
+	})
+	in := func(name string) string { return filepath.Join(lib.Root(), name) }
+	put(t, lib.Root(), "notepad/SKILL.md.txt", deploy)
+	check(t, errors.Join(os.Mkdir(in("pipe"), 0o755), syscall.Mkfifo(in("pipe/SKILL.md"), 0o644),
+		os.Symlink("..", in("ops/loop")), os.Symlink("self", in("self")), os.Symlink("gone", in("dangling"))))
+	elsewhere := t.TempDir()
+	put(t, elsewhere, FileName, source("linked", "d", "b"))
+	check(t, os.Symlink(elsewhere, in("linked")))
+
+	if skills := must(lib.List(t.Context())); len(skills) != 2 || skills[0].ID != "linked" || skills[1].Category != "ops" {
+		t.Errorf("got %+v", skills)
+	}
+	want := map[string]string{
+		"empty/SKILL.md": "empty", "binary/SKILL.md": "not text", "huge/SKILL.md": "1 MiB", "pipe/SKILL.md": "regular",
+		"a/b/c/d/e/f": "deep", "SKILL.md": "folder of its own", "ops/loop": "link back", "self": "symbolic links",
+		"dangling": "no such file", "notepad/SKILL.md.txt": "rename",
+	}
+	problems := must(lib.Problems(t.Context()))
+	for _, p := range problems {
+		if part := want[must(filepath.Rel(lib.Root(), p.Path))]; part == "" || !strings.Contains(p.Reason, part) {
+			t.Errorf("unexpected %+v", p)
+		}
+	}
+	if len(problems) != len(want) {
+		t.Errorf("got %v", problems)
+	}
+	_, err := lib.Get(t.Context(), "huge")
+	wantError(t, err, "1 MiB")
+}
+
+func TestEmptyLibraryTouchesNothing(t *testing.T) {
+	home := t.TempDir()
+	lib := Open(filepath.Join(home, "skills"), filepath.Join(home, "skills.db"))
+	if offered := must(lib.Recall(t.Context(), "deploy", 3)); len(offered) > 0 || lib.index != nil || len(must(os.ReadDir(home))) > 0 {
+		t.Error("an empty library opened its index")
+	}
+}
+
+func TestHandEditsAreNoticed(t *testing.T) {
+	lib := library(t, map[string]string{"deploy": deploy, "other": source("other", "d", "b")})
+	found := func(query string) string { return ids(must(lib.Search(t.Context(), query, 5))) }
+	time.Sleep(settleTime)
+	path := must(lib.Get(t.Context(), "deploy")).Path
+	before := must(os.Stat(path))
+
+	put(t, lib.Root(), "deploy/"+FileName, strings.ReplaceAll(deploy, "make", "rake"))
+	check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+	if found("rake") != "deploy" || found("make") != "" {
+		t.Error("an edit that kept the size and the time was missed")
+	}
+	check(t, os.Rename(filepath.Dir(path), filepath.Join(lib.Root(), "moved")))
+	if found("rake") != "moved" {
+		t.Error("a move was missed")
+	}
+	check(t, os.RemoveAll(filepath.Join(lib.Root(), "moved")))
+	if found("rake") != "" {
+		t.Error("a removal was missed")
+	}
+}
+
+func tamper(t *testing.T, path, statement string) {
+	db := must(sql.Open("sqlite", path))
+	must(db.Exec(statement))
+	check(t, db.Close())
+}
+
+func TestIndexIsReusedOrReplaced(t *testing.T) {
+	root := library(t, map[string]string{"deploy": deploy}).Root()
+	time.Sleep(settleTime)
+	for name, tc := range map[string]struct {
+		damage      func(t *testing.T, path string)
+		description string
+		problems    int
+	}{
+		"warm, so no file is read": {func(t *testing.T, path string) { tamper(t, path, "UPDATE skills SET description = 'cached'") }, "cached", 0},
+		"other version":            {func(t *testing.T, path string) { tamper(t, path, "PRAGMA user_version = 99") }, "Publish the site", 0},
+		"table missing":            {func(t *testing.T, path string) { tamper(t, path, "DROP TABLE heads") }, "Publish the site", 0},
+		"cut short":                {func(t *testing.T, path string) { check(t, os.Truncate(path, 5000)) }, "Publish the site", 0},
+		"not a database": {func(t *testing.T, path string) {
+			check(t, os.WriteFile(path, bytes.Repeat([]byte("junk"), 2000), 0o600))
+		}, "Publish the site", 0},
+		"cannot be written": {func(t *testing.T, path string) {
+			check(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o700)))
+		}, "Publish the site", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "skills.db")
+			first := Open(root, path)
+			must(first.List(t.Context()))
+			check(t, first.Close())
+			tc.damage(t, path)
+
+			lib := Open(root, path)
+			defer lib.Close()
+			found, problems := must(lib.Search(t.Context(), "deploy", 1)), must(lib.Problems(t.Context()))
+			if len(found) != 1 || found[0].Description != tc.description || len(problems) != tc.problems {
+				t.Errorf("got %+v and %v", found, problems)
+			}
+		})
+	}
+}
+
+func TestCancellingKeepsTheIndex(t *testing.T) {
+	lib := library(t, map[string]string{"deploy": deploy})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := lib.Search(ctx, "deploy", 1); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	if ids(must(lib.Search(t.Context(), "deploy", 1))) != "deploy" || lib.unusable != nil {
+		t.Errorf("the index was given up: %v", lib.unusable)
+	}
+}
+
+func TestEightProcessesShareANewIndex(t *testing.T) {
+	const processes, each = 8, 3
+	if home := os.Getenv("SKILL_TEST_HOME"); home != "" {
+		lib := Open(filepath.Join(home, "skills"), filepath.Join(home, "skills.db"))
+		defer lib.Close()
+		for i := range each {
+			must(lib.Recall(t.Context(), "publish the site", 3))
+			name := fmt.Sprintf("made%dx%d", os.Getpid(), i)
+			must(lib.Create(t.Context(), Draft{Name: name, Description: "d", Content: "b"}))
+			must(lib.Patch(t.Context(), "deploy", Replacement{Old: "Run make.", New: "Run make.\n" + name}))
+			if problems := must(lib.Problems(t.Context())); len(problems) > 0 {
+				t.Fatal(problems)
+			}
+		}
+		return
+	}
+	lib := library(t, map[string]string{"deploy": deploy})
+	results := make(chan error)
+	for range processes {
+		cmd := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "SKILL_TEST_HOME="+filepath.Dir(lib.Root()))
+		go func() {
+			out, err := cmd.CombinedOutput()
+			if err != nil {
+				err = fmt.Errorf("%w\n%s", err, out)
+			}
+			results <- err
+		}()
+	}
+	for range processes {
+		if err := <-results; err != nil {
+			t.Error(err)
+		}
+	}
+	skills, body := must(lib.List(t.Context())), must(lib.Get(t.Context(), "deploy")).Body
+	if len(skills) != 1+processes*each || strings.Count(body, "made") != processes*each {
+		t.Errorf("%d skills, and a body of\n%s", len(skills), body)
+	}
+}
