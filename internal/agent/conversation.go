@@ -58,8 +58,8 @@ func (c *Conversation) Refresh() error {
 	return err
 }
 
-// IsNew reports whether no turn has begun yet.
-func (c *Conversation) IsNew() bool { return c.turns == 0 }
+// TurnCount is the number of turns that have begun.
+func (c *Conversation) TurnCount() int { return c.turns }
 
 // Request is what the model would be sent now.
 func (c *Conversation) Request() llm.Request {
@@ -186,6 +186,20 @@ func (c *Conversation) unfinished() []journal.Body {
 	return append(bodies,
 		&journal.Notice{Text: "The last turn of this conversation was interrupted. Its finished steps are kept, and nothing is run again."},
 		&journal.TurnEnd{Status: journal.StatusInterrupted})
+}
+
+// Recover closes a turn whose process died, unless the conversation is in use.
+func (c *Conversation) Recover() error {
+	release, err := c.store.Claim(c.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := c.Refresh(); err != nil || !c.inTurn {
+		return err
+	}
+	_, err = c.record(c.unfinished()...)
+	return err
 }
 
 func (c *Conversation) standing() string {

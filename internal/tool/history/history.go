@@ -12,7 +12,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/search"
-	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -20,8 +19,6 @@ const (
 	defaultHits   = 5
 	maxHits       = 20
 	defaultWindow = 3
-	excerptBytes  = 400
-	footerBytes   = 120
 )
 
 type args struct {
@@ -56,7 +53,7 @@ func Tool(store *journal.Store, current string) *tool.Tool {
 			case err != nil:
 				return tool.Failf(tool.ClassUnknown, "%v", err)
 			}
-			return page(out, a.Offset, tool.OutputLimit(ctx))
+			return tool.Page(ctx, out, a.Offset)
 		},
 	})
 }
@@ -105,7 +102,7 @@ func (r reader) search(ctx context.Context, a args) (string, error) {
 	}
 	var b strings.Builder
 	for _, hit := range hits {
-		fmt.Fprintf(&b, "#%d %s, %s, session_id %s\n  %s\n", hit.Seq, hit.Speaker(), hit.Time.Format(time.DateOnly), hit.Conversation, Excerpt(hit.Text(), a.Query))
+		fmt.Fprintf(&b, "#%d %s, %s, session_id %s\n  %s\n", hit.Seq, hit.Speaker(), hit.Time.Format(time.DateOnly), hit.Conversation, search.Excerpt(hit.Text(), a.Query))
 	}
 	return b.String() + "Pass a # number as around_message_id to see its surroundings.", nil
 }
@@ -130,33 +127,4 @@ func (r reader) recent(limit int) (string, error) {
 		}
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "There are no other conversations."), err
-}
-
-// Excerpt returns one line of s, around the first word of query that it holds.
-func Excerpt(s, query string) string {
-	lower := strings.ToLower(s)
-	for _, term := range search.Terms(query) {
-		if at := strings.Index(lower, term); at > excerptBytes/2 && len(s) > excerptBytes {
-			s = "…" + text.Tail(s, len(s)-at+excerptBytes/4)
-			break
-		} else if at >= 0 {
-			break
-		}
-	}
-	return text.Line(text.Head(s, 4*excerptBytes), excerptBytes)
-}
-
-func page(s string, offset, limit int) tool.Result {
-	if offset > 0 && offset >= len(s) {
-		return tool.Failf(tool.ClassLasting, "The offset is past the end: there are %d bytes.", len(s))
-	}
-	rest := text.Tail(s, len(s)-offset)
-	if len(rest) <= limit {
-		return tool.OK(rest)
-	}
-	shown := text.Head(rest, limit-footerBytes)
-	left := len(rest) - len(shown)
-	result := tool.OK(fmt.Sprintf("%s\n[%d more bytes. Repeat the call with offset %d.]", shown, left, len(s)-left))
-	result.Truncated = true
-	return result
 }

@@ -1,0 +1,14 @@
+// Assay is a self-improving personal agent that never grades its own work.
+package main
+
+import (
+	"os"
+
+	"github.com/assay-agent/assay/internal/cli"
+	"github.com/assay-agent/assay/internal/sandbox"
+)
+
+func main() {
+	sandbox.ServeIfHelper()
+	os.Exit(cli.Main(os.Args[1:]))
+}

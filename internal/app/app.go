@@ -1,0 +1,70 @@
+// Package app is the one place where Assay's parts are wired together.
+// Surfaces call it and hold no logic of their own.
+package app
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/skill"
+)
+
+// App is an open home.
+type App struct {
+	Home    Home
+	Config  config.Config
+	Store   *journal.Store
+	Library *skill.Library
+
+	// StandIn, if set, answers in place of every configured model.
+	StandIn llm.Model
+}
+
+// Open opens a home, creating it on first use.
+func Open(home Home) (*App, error) {
+	cfg, err := home.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
+	store, err := journal.Open(home.journal())
+	if err != nil {
+		return nil, err
+	}
+	return &App{Home: home, Config: cfg, Store: store, Library: skill.Open(home.Skills(), home.skillIndex())}, nil
+}
+
+// Close closes the home.
+func (a *App) Close() error {
+	return errors.Join(a.Library.Close(), a.Store.Close())
+}
+
+// LoadConfig reads config.toml, creating the home on first use.
+func (h Home) LoadConfig() (config.Config, error) {
+	if err := h.Create(); err != nil {
+		return config.Default(), err
+	}
+	cfg, err := config.Load(h.Config())
+	return cfg, h.explain(err)
+}
+
+// ChangeConfig edits config.toml.
+func (h Home) ChangeConfig(changes ...config.Change) error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	for _, change := range changes {
+		if err := checkProviderChange(change); err != nil {
+			return err
+		}
+	}
+	return h.explain(config.Set(h.Config(), changes...))
+}
+
+// HasModel reports whether a model has been chosen.
+func (a *App) HasModel() bool {
+	m := a.Config.Model
+	return a.StandIn != nil || cmp.Or(m.Provider, m.BaseURL, m.Name) != ""
+}

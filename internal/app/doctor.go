@@ -1,0 +1,132 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// Health is the state of one thing that doctor looks at.
+type Health string
+
+// The states, best first.
+const (
+	Healthy Health = "ok"
+	Warning Health = "warning"
+	Broken  Health = "failed"
+)
+
+// Finding is one line of doctor's report.
+type Finding struct {
+	Name   string `json:"name"`
+	Status Health `json:"status"`
+	Detail string `json:"detail"`
+	Err    error  `json:"-"`
+}
+
+// Doctor looks at each part of a home, and goes on past those that are broken.
+// With offline it sends no request to any model.
+func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) {
+	judge := func(name, detail string, warnings []string, err error) {
+		switch {
+		case err != nil:
+			report(Finding{name, Broken, err.Error(), err})
+		case len(warnings) > 0:
+			report(Finding{name, Warning, detail + "\n" + strings.Join(warnings, "\n"), nil})
+		default:
+			report(Finding{name, Healthy, detail, nil})
+		}
+	}
+	warnings, err := home.examine()
+	if judge("home", string(home), warnings, err); err != nil {
+		return
+	}
+	cfg, configErr := home.LoadConfig()
+	judge("config", home.Config(), nil, configErr)
+	judge("store", home.journal(), nil, examineStore(home))
+	judge("shell", "commands run in the helper process", nil, examineShell(ctx, home))
+	detail, warnings, err := examineSkills(ctx, home)
+	judge("skills", detail, warnings, err)
+
+	if configErr != nil {
+		return
+	}
+	if !(&App{Config: cfg}).HasModel() {
+		judge("model", "", nil, ErrNoModel)
+		return
+	}
+	for _, assignment := range Assignments(cfg) {
+		detail, warnings, err := examineModel(ctx, home, assignment, offline)
+		judge(assignment.Key, detail, warnings, err)
+	}
+}
+
+func (h Home) examine() (warnings []string, err error) {
+	if err := h.Create(); err != nil {
+		return nil, err
+	}
+	probe, err := os.CreateTemp(string(h), ".doctor-*")
+	if err != nil {
+		return nil, h.explain(err)
+	}
+	_, err = probe.WriteString("ok")
+	if err := errors.Join(err, probe.Close(), os.Remove(probe.Name())); err != nil {
+		return nil, h.explain(err)
+	}
+	if info, err := os.Stat(string(h)); err == nil && info.Mode().Perm()&0o077 != 0 {
+		warnings = append(warnings, "Other users can look inside it. Use a folder of its own, with mode 700.")
+	}
+	return warnings, nil
+}
+
+func examineStore(home Home) error {
+	store, err := journal.Open(home.journal())
+	if err != nil {
+		return err
+	}
+	return errors.Join(store.Verify(), store.Close())
+}
+
+func examineShell(ctx context.Context, home Home) error {
+	helper := sandbox.New(sandbox.Options{Dir: string(home)})
+	defer helper.Close()
+	outcome, err := helper.Run(ctx, sandbox.Command{Line: "echo $((6 * 7))", Timeout: 10 * time.Second})
+	if err == nil && !strings.Contains(outcome.Output, "42") {
+		return &Problem{Cause: fmt.Sprintf("a test command printed %q", outcome.Output), Advice: "Check that bash or sh is on PATH and works."}
+	}
+	return err
+}
+
+func examineSkills(ctx context.Context, home Home) (detail string, warnings []string, err error) {
+	library := skill.Open(home.Skills(), home.skillIndex())
+	defer library.Close()
+	all, err := library.List(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	problems, err := library.Problems(ctx)
+	for _, problem := range problems {
+		warnings = append(warnings, problem.Path+": "+problem.Reason)
+	}
+	return text.Count(len(all), "skill") + " in " + home.Skills(), warnings, err
+}
+
+func examineModel(ctx context.Context, home Home, assignment Assignment, offline bool) (detail string, warnings []string, err error) {
+	model, err := home.OpenModel(assignment)
+	if err != nil {
+		return "", nil, err
+	}
+	if offline {
+		return assignment.Model.Name + " is set up (not contacted)", nil, nil
+	}
+	warnings, err = Try(ctx, model)
+	return model.Info(ctx).Name + " answers", warnings, err
+}

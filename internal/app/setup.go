@@ -1,0 +1,155 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/llm/provider"
+)
+
+const (
+	discoveryTimeout = 1500 * time.Millisecond
+	listTimeout      = 15 * time.Second
+	trialTimeout     = 3 * time.Minute // a local server may have to load the model
+
+	// SmallestWindow is the context size, in tokens, that Assay needs to work well.
+	SmallestWindow = 8000
+)
+
+// Candidate is a way to reach a model that was found on this machine.
+type Candidate struct {
+	Title  string
+	Found  string // the variable or address that gave it away
+	Model  config.Model
+	Models []string // what a local server offers
+}
+
+// Discover looks for keys in the environment and for local servers: those at
+// the given addresses, or else those at their usual ports.
+func Discover(ctx context.Context, servers []string) []Candidate {
+	var found, local []Candidate
+	presets := provider.Presets()
+	for _, preset := range slices.Concat(presets, provider.Catalogue()) {
+		model := config.Model{Provider: preset.ID, Name: preset.DefaultModel}
+		if preset.Local && len(servers) == 0 {
+			local = append(local, Candidate{Title: preset.Title, Found: preset.BaseURL, Model: model})
+		}
+		if i := slices.IndexFunc(preset.KeyEnvs, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 && !preset.Local {
+			found = append(found, Candidate{Title: preset.Title, Found: "$" + preset.KeyEnvs[i], Model: model})
+		}
+	}
+	for _, address := range servers {
+		local = append(local, Candidate{Title: "Server", Found: address, Model: config.Model{Provider: "custom", BaseURL: address}})
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
+	var probes sync.WaitGroup
+	for i := range local {
+		probes.Go(func() { local[i].Models, _ = ListModels(ctx, local[i].Model) }) // no answer, no server
+	}
+	probes.Wait()
+	for _, server := range local {
+		if len(server.Models) > 0 {
+			server.Model.Name = server.Models[0]
+			found = append(found, server)
+		}
+	}
+	return found
+}
+
+// Providers lists the providers that have a preset.
+func Providers() []provider.Preset { return provider.Presets() }
+
+// ListModels asks a provider which models it serves, leaving out those that cannot chat.
+func ListModels(ctx context.Context, model config.Model) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	names, err := provider.ListModels(ctx, settings(model))
+	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "embed") }), asUsage(err)
+}
+
+// DefaultName is the model to use when the user names only a provider.
+func DefaultName(ctx context.Context, model config.Model) (string, error) {
+	for _, preset := range slices.Concat(provider.Presets(), provider.Catalogue()) {
+		if preset.ID == model.Provider && preset.DefaultModel != "" && !preset.Local {
+			return preset.DefaultModel, nil
+		}
+	}
+	names, err := ListModels(ctx, model)
+	if len(names) == 0 {
+		return "", cmp.Or(err, Usagef("Load a model there, or name one with --model.", "the server lists no models"))
+	}
+	return names[0], nil
+}
+
+// OpenChoice returns the client of a model that is not in the configuration yet.
+func OpenChoice(model config.Model) (llm.Model, error) {
+	client, err := provider.Open(settings(model))
+	return client, asUsage(err)
+}
+
+func asUsage(err error) error {
+	if mistake, ok := errors.AsType[*provider.SettingsError](err); ok {
+		return Usagef("", "%s: %s", mistake.Key, mistake.Problem)
+	}
+	return err
+}
+
+// Try sends a model one small request. The warnings are reasons why a model
+// that answers may still serve badly.
+func Try(ctx context.Context, model llm.Model) (warnings []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	reply, err := model.Stream(ctx, llm.Request{
+		Tools:    []llm.ToolSpec{{Name: "ready", Description: "Confirms the connection.", Schema: json.RawMessage(`{"type":"object","properties":{}}`)}},
+		Messages: []*llm.Message{{Role: llm.RoleUser, Text: "This is a connection test. Call the tool named ready."}},
+	}, func(delta llm.Delta) {
+		if delta.Kind == llm.DeltaNotice {
+			warnings = append(warnings, delta.Text)
+		}
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, &Problem{Cause: fmt.Sprintf("the model did not answer within %s", trialTimeout), Advice: "Check the server, and try again."}
+	} else if err != nil {
+		return nil, err
+	}
+	if len(reply.Message.Calls) == 0 {
+		warnings = append(warnings, "It answered without calling the tool that it was asked to call. Assay needs a model that calls tools.")
+	}
+	if window := model.Info(ctx).ContextWindow; window > 0 && window < SmallestWindow {
+		warnings = append(warnings, fmt.Sprintf("Its window holds %d tokens, and Assay needs about 8,000 (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: -c).", window))
+	}
+	return warnings, nil
+}
+
+// SaveModel makes model the main one. What it leaves unset is removed, since it
+// described the previous model.
+func (h Home) SaveModel(model config.Model) error {
+	number := func(n float64) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	var changes []config.Change
+	for _, pair := range [][2]string{
+		{"provider", model.Provider}, {"name", model.Name}, {"base_url", model.BaseURL}, {"wire", model.Wire}, {"key_env", model.KeyEnv},
+		{"context_window", number(float64(model.ContextWindow))}, {"max_output_tokens", number(float64(model.MaxOutputTokens))},
+		{"reasoning_effort", model.ReasoningEffort}, {"input_price", number(model.InputPrice)}, {"output_price", number(model.OutputPrice)},
+	} {
+		changes = append(changes, config.Change{Key: "model." + pair[0], Value: pair[1], Unset: pair[1] == ""})
+	}
+	return h.ChangeConfig(changes...)
+}

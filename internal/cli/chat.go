@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/journal"
+)
+
+const (
+	pasteGap = 20 * time.Millisecond // lines that come closer together than this were pasted
+
+	// terminalLineBytes is where the kernel silently cuts a typed line.
+	terminalLineBytes = 4095
+)
+
+func chatCommand(c *console) *cobra.Command {
+	var flags conversationFlags
+	cmd := &cobra.Command{
+		Use:   "assay",
+		Short: "A self-improving personal agent that never grades its own work",
+		Long:  "Assay is a self-improving personal agent that never grades its own work.\nWith no command, it chats in the current folder.",
+		Example: `  assay demo                        watch it learn a skill; needs no key
+  assay setup                       choose a model
+  assay run "fix the failing test"  do one task`,
+		Args: noSubcommand,
+		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			if !a.HasModel() {
+				if ready, err := welcome(ctx, c, a); !ready {
+					return err
+				}
+			}
+			return (&chat{console: c, app: a, flags: flags}).run(ctx)
+		}),
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// welcome offers setup or the demo, and reports whether there is now a model to chat with.
+func welcome(ctx context.Context, c *console, a *app.App) (ready bool, err error) {
+	if !c.interactive() {
+		return false, app.ErrNoModel
+	}
+	c.line(&c.err, plain, "No model is set up yet.\n  1. Set one up\n  2. Watch the demo (no key, no network)\n  3. Quit")
+	switch choice, err := c.choose(ctx, 3); {
+	case err != nil || choice == 2:
+		c.endLine()
+		return false, nil //nolint:nilerr // the end of input is one more way to quit
+	case choice == 1:
+		return false, runDemo(ctx, c, false)
+	}
+	if err := (&setup{console: c, home: a.Home}).run(ctx); err != nil {
+		return false, err
+	}
+	a.Config, err = a.Home.LoadConfig()
+	return err == nil, err
+}
+
+type chat struct {
+	*console
+	app     *app.App
+	flags   conversationFlags
+	session *app.Session
+	last    journal.Status
+}
+
+func (ch *chat) run(ctx context.Context) (err error) {
+	if ch.session, err = ch.flags.start(ch.console, ch.app); err != nil {
+		return err
+	}
+	defer func() { ch.closeSession(ch.session) }()
+	reflection := ch.reflectInBackground(ctx)
+	defer reflection.finish(ctx)
+	if ch.interactive() {
+		ch.progress(fmt.Sprintf("Assay with %s. /help lists the commands; Ctrl-C stops a turn; Ctrl-D leaves.", ch.session.Model(ctx).Name))
+	}
+	if !ch.session.IsNew() {
+		ch.progress("Continuing: " + ch.session.Title())
+	}
+	for {
+		message, err := ch.read(ctx)
+		if err == nil && isSlashCommand(message) {
+			message, err = ch.slash(ctx, message)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			ch.endLine()
+			if ch.in.terminal || ch.last == "" {
+				return nil
+			}
+			return exitFor(ch.last) // a script must learn that its last turn failed
+		case err != nil:
+			ch.endLine()
+			return err
+		case message != "":
+			if ch.turn(ctx, message); ch.last == journal.StatusDone {
+				reflection.wake()
+			}
+		}
+	}
+}
+
+func (ch *chat) turn(ctx context.Context, message string) {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	v := &view{console: ch.console, live: !ch.json}
+	report := ch.session.Send(ctx, app.Input{Text: message}, v.show)
+	_ = ch.report(report, func() {}) // a Report always encodes
+	v.showEnd(report)
+	if ch.err.terminal {
+		v.showCost(report)
+	}
+	ch.last = report.Status
+}
+
+// read returns one message: a line, lines that end in a backslash, or a paste.
+func (ch *chat) read(ctx context.Context) (string, error) {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	var lines []string
+	for prompt := "> "; ; prompt = "… " {
+		line, err := ch.ask(ctx, prompt)
+		if err != nil {
+			return "", err
+		}
+		if ch.in.terminal && len(line) >= terminalLineBytes {
+			ch.in.typedAhead(ctx, pasteGap)
+			ch.notice("The terminal cut that line short, so nothing was sent. Put long text in a file, or pipe it to `assay run`.")
+			return "", nil
+		}
+		if ch.in.terminal && (len(ch.in.buffered) > 0 || ch.in.ready(pasteGap)) && !isSlashCommand(line) {
+			lines = append(lines, line)
+			continue
+		}
+		line, continued := strings.CutSuffix(line, `\`)
+		if lines = append(lines, line); !continued {
+			return strings.TrimSpace(strings.Join(lines, "\n")), nil
+		}
+	}
+}
+
+// background runs reflection beside the chat, so that it never delays a turn.
+type background struct {
+	*console
+	work   chan struct{}
+	done   chan struct{}
+	cancel context.CancelFunc
+}
+
+func (ch *chat) reflectInBackground(ctx context.Context) *background {
+	ctx, cancel := context.WithCancel(ctx)
+	b := &background{ch.console, make(chan struct{}, 1), make(chan struct{}), cancel}
+	go func() {
+		defer close(b.done)
+		for range b.work {
+			if ctx.Err() == nil {
+				ch.reflect(ctx, ch.app)
+			}
+		}
+	}()
+	b.wake() // for what a killed process left behind
+	return b
+}
+
+func (b *background) wake() {
+	select {
+	case b.work <- struct{}{}:
+	default:
+	}
+}
+
+func (b *background) finish(ctx context.Context) {
+	defer b.cancel()
+	close(b.work)
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	defer context.AfterFunc(ctx, b.cancel)()
+	select {
+	case <-b.done:
+	case <-time.After(500 * time.Millisecond):
+		b.progress("· finishing reflection; Ctrl-C leaves it for next time")
+		<-b.done
+	}
+}

@@ -1,0 +1,166 @@
+// Package cli is the command line: it parses flags, calls app, and prints.
+// Results go to standard output; progress and notices go to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// The exit codes that scripts rely on.
+const (
+	exitOK          = 0
+	exitError       = 1
+	exitUsage       = 2
+	exitHalted      = 3
+	exitCheckFailed = 4
+	exitCancelled   = 130
+)
+
+// exit ends the program with a code, once all has been said.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs the command line and returns the exit code.
+func Main(args []string) (code int) {
+	c := newConsole(os.Stdin, os.Stdout, os.Stderr)
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.failure(fmt.Sprintf("internal fault: %v\nWhat was recorded is safe. Please report this, with `assay version` and what you ran.", fault))
+			code = exitError
+		}
+	}()
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	root := rootCommand(c)
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		err = c.outputError()
+	}
+	if code, ok := errors.AsType[exit](err); ok {
+		return int(code)
+	}
+	if err != nil && !errors.Is(err, context.Canceled) {
+		c.failure(err.Error())
+	}
+	return exitCode(err)
+}
+
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, context.Canceled):
+		return exitCancelled
+	case app.IsUsage(err):
+		return exitUsage
+	}
+	return exitError
+}
+
+func rootCommand(c *console) *cobra.Command {
+	root := chatCommand(c)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = version()
+	root.SetVersionTemplate("assay {{.Version}}\n")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return app.Usagef(fmt.Sprintf("See `%s --help`. Put -- before text that starts with a dash.", cmd.CommandPath()), "%v", err)
+	})
+	root.AddCommand(
+		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
+		sessionsCommand(c), skillsCommand(c), contextCommand(c), doctorCommand(c), versionCommand(c),
+	)
+	return root
+}
+
+// group is a command that only holds others. Alone, it runs the first of them.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: noSubcommand, RunE: commands[0].RunE}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	advice := fmt.Sprintf("See `%s --help`.", cmd.CommandPath())
+	if near := text.Nearest(args[0], names); near != "" {
+		advice = fmt.Sprintf("Did you mean `%s %s`?", cmd.CommandPath(), near)
+	} else if !cmd.HasParent() {
+		advice = "To give Assay a task, use `assay run TASK`. `assay --help` lists the commands."
+	}
+	return app.Usagef(advice, "unknown command %q", text.Line(args[0], 60))
+}
+
+// arguments accepts from least to most arguments. A negative most is no limit.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		usage := "Usage: " + strings.TrimSuffix(cmd.UseLine(), " [flags]")
+		switch {
+		case len(args) < least:
+			return app.Usagef(usage, "an argument is missing")
+		case most >= 0 && len(args) > most:
+			return app.Usagef(usage, "too many arguments")
+		}
+		return nil
+	}
+}
+
+type action func(ctx context.Context, a *app.App, args []string) error
+
+// withApp opens the home around an action.
+func withApp(do action) func(*cobra.Command, []string) error {
+	return withHome(func(ctx context.Context, home app.Home, args []string) error {
+		a, err := app.Open(home)
+		if err != nil {
+			return err
+		}
+		// All that matters was committed when it happened: closing only tidies up.
+		defer a.Close()
+		return do(ctx, a, args)
+	})
+}
+
+// withHome is for commands that must work while the configuration or the store is broken.
+func withHome(do func(ctx context.Context, home app.Home, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		home, err := app.FindHome()
+		if err != nil {
+			return err
+		}
+		return do(cmd.Context(), home, args)
+	}
+}
+
+// interruptible makes Ctrl-C end the returned context. A second one ends the program.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func checkLimit(limit int) error {
+	if limit < 1 {
+		return app.Usagef("", "--limit must be 1 or more, not %d", limit)
+	}
+	return nil
+}

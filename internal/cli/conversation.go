@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// conversationFlags are those that chat and run share.
+type conversationFlags struct {
+	yes, latest   bool
+	resume, model string
+}
+
+func (f *conversationFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.yes, "yes", "y", false, "answer yes to approvals; lifts no other guard")
+	flags.BoolVar(&f.yes, "yolo", false, "the same as --yes")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "take up this folder's latest conversation")
+	flags.StringVarP(&f.resume, "resume", "r", "", "take up the conversation with this `ID`")
+	flags.StringVarP(&f.model, "model", "m", "", "use the provider's model of this `NAME`, this time only")
+}
+
+// start opens the conversation that the flags choose.
+func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) {
+	if f.model != "" {
+		a.UseModel(f.model)
+	}
+	record, err := f.choose(c, a)
+	if err != nil {
+		return nil, err
+	}
+	return a.Start(record, c.user(f.yes))
+}
+
+func (f *conversationFlags) choose(c *console, a *app.App) (*journal.Conversation, error) {
+	folder, err := workingFolder()
+	switch {
+	case err != nil:
+		return nil, err
+	case f.latest && f.resume != "":
+		return nil, app.Usagef("Use one of them.", "--continue and --resume both choose a conversation")
+	case f.resume != "":
+		record, err := a.Resumable(f.resume)
+		if err == nil && record.Folder != folder {
+			c.notice("This conversation works in " + record.Folder + ".")
+		}
+		return record, err
+	case f.latest:
+		if record, err := a.Latest(folder); record != nil || err != nil {
+			return record, err
+		}
+		c.notice("This folder has no conversation to continue, so this is a new one.")
+	}
+	return app.NewConversation(folder), nil
+}
+
+// workingFolder resolves links, so that a folder is the same by whatever path it was entered.
+func workingFolder() (string, error) {
+	folder, err := os.Getwd()
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
+	}
+	if err != nil {
+		return "", app.Usagef("Change to a folder that exists.", "the current folder cannot be used: %v", err)
+	}
+	return folder, nil
+}
+
+func (c *console) closeSession(session *app.Session) {
+	for _, command := range session.Close() {
+		c.notice("Stopped the background command: " + text.Line(command, 120))
+	}
+}
+
+// reflect never changes how a turn ended: the answer has been given.
+func (c *console) reflect(ctx context.Context, a *app.App) {
+	err := a.Reflect(ctx, func(news string) { c.line(&c.err, green, "✦ "+news) })
+	if ctx.Err() != nil {
+		c.progress("· reflection was stopped, and will be taken up after the next turn")
+	} else if err != nil {
+		c.notice("Could not reflect: " + err.Error())
+	}
+}

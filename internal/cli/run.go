@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// pipePatience is how long a task waits for piped input to start. Some callers
+// leave a pipe open without ever writing to it.
+const pipePatience = 3 * time.Second
+
+type runFlags struct {
+	conversationFlags
+	images []string
+}
+
+func runCommand(c *console) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run [TASK]",
+		Short: "Do one task in the current folder and print the answer",
+		Long: `Do one task in the current folder and print the answer.
+
+Piped input is the task, or is added to it. Exit codes: 0 done, 1 error,
+2 wrong usage or configuration, 3 halted, 4 a check is still red, 130 stopped.`,
+		Example: `  assay run "fix the failing test"
+  git diff | assay run "review this change"
+  assay run --continue --json "now commit it"`,
+	}
+	flags.register(cmd)
+	cmd.Flags().StringArrayVar(&flags.images, "image", nil, "show the model the image in `FILE`; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := withApp(func(ctx context.Context, a *app.App, args []string) error { return flags.run(ctx, c, a, args) })(cmd, args)
+		if _, reported := err.(exit); !reported && exitCode(err) == exitError { //nolint:errorlint // an exit is never wrapped
+			_ = c.report(app.FailureReport(err), func() {})
+		}
+		return err
+	}
+	return cmd
+}
+
+func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []string) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	input, err := f.input(ctx, c, args)
+	if err != nil {
+		return err
+	}
+	session, err := f.start(c, a)
+	if err != nil {
+		return err
+	}
+	defer c.closeSession(session)
+	if input.Text == "" {
+		if session.IsNew() {
+			return app.Usagef(`Give one, as in: assay run "fix the failing test"`, "there is no task")
+		}
+		input.Text = "Continue where you left off."
+	}
+
+	v := &view{console: c, live: c.out.terminal && !c.json}
+	report := session.Send(ctx, input, v.show)
+	err = c.report(report, func() {
+		if answer := strings.Trim(report.Answer, "\n"); !v.live && answer != "" {
+			c.printf("%s", answer)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	v.showEnd(report)
+	if c.err.terminal {
+		v.showCost(report)
+	}
+	if report.Status != journal.StatusCancelled && report.Status != journal.StatusError {
+		c.reflect(ctx, a)
+	}
+	return exitFor(report.Status)
+}
+
+func exitFor(status journal.Status) error {
+	switch status {
+	case journal.StatusDone:
+		return nil
+	case journal.StatusHalted:
+		return exit(exitHalted)
+	case journal.StatusCheckFailed:
+		return exit(exitCheckFailed)
+	case journal.StatusCancelled:
+		return exit(exitCancelled)
+	}
+	return exit(exitError)
+}
+
+func (f *runFlags) input(ctx context.Context, c *console, args []string) (app.Input, error) {
+	var input app.Input
+	for _, path := range f.images {
+		image, err := app.ReadImage(path)
+		if err != nil {
+			return input, err
+		}
+		input.Images = append(input.Images, image)
+	}
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
+	input.Text = strings.TrimSpace(strings.Join(words, " "))
+
+	if asked := len(words) < len(args); !asked {
+		if c.in.terminal {
+			return input, nil
+		}
+		if (input.Text != "" || f.latest || f.resume != "") && !c.in.ready(pipePatience) {
+			c.notice("Nothing came on standard input, so Assay goes on without it. Add the argument - to wait for it, or </dev/null not to.")
+			return input, nil
+		}
+	}
+	data, err := c.in.all(ctx)
+	if err != nil {
+		return input, err
+	}
+	piped := text.Decode(data)
+	if strings.ContainsRune(piped, 0) {
+		return input, app.Usagef("Pipe text, or name the file in the task. For a picture, use --image.", "standard input is not text")
+	}
+	input.Text = strings.TrimSpace(input.Text + "\n\n" + piped)
+	return input, nil
+}

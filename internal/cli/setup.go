@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/config"
+)
+
+const maxModelsShown = 20
+
+type setup struct {
+	*console
+	home app.Home
+
+	model       config.Model
+	servers     []string
+	yes, noTest bool
+}
+
+func setupCommand(c *console) *cobra.Command {
+	s := &setup{console: c}
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Choose a model, test it and save the choice",
+		Long: `Choose a model, test it and save the choice.
+
+Without --provider or --base-url it looks for keys in the environment and for
+local servers, and asks; with no terminal it takes the first that it finds.
+The key itself is never saved.`,
+		Example: `  assay setup
+  assay setup --provider anthropic
+  assay setup --base-url http://127.0.0.1:8080/v1 --model my-model`,
+		Args: arguments(0, 0),
+		RunE: withHome(func(ctx context.Context, home app.Home, _ []string) error {
+			s.home = home
+			return s.run(ctx)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&s.model.Provider, "provider", "", "the provider's `ID`, such as openai or ollama")
+	flags.StringVarP(&s.model.Name, "model", "m", "", "the model's `NAME`")
+	flags.StringVar(&s.model.BaseURL, "base-url", "", "the server's `URL`")
+	flags.StringVar(&s.model.Wire, "wire", "", "the server's `FORMAT`: chat, responses, anthropic or gemini")
+	flags.StringVar(&s.model.KeyEnv, "key-env", "", "the `VARIABLE` that holds the key")
+	flags.IntVar(&s.model.ContextWindow, "context-window", 0, "the model's window in `TOKENS`")
+	flags.StringArrayVar(&s.servers, "server", nil, "look for a server at this `URL`, not at the usual local ports")
+	flags.BoolVarP(&s.yes, "yes", "y", false, "take the first model that is found, without asking")
+	flags.BoolVar(&s.noTest, "no-test", false, "save the choice without sending a request")
+	return cmd
+}
+
+func (s *setup) run(ctx context.Context) (err error) {
+	if _, err := s.home.LoadConfig(); err != nil {
+		return err
+	}
+	if s.model.Provider == "" && s.model.BaseURL == "" {
+		if err := s.find(ctx); errors.Is(err, io.EOF) {
+			return context.Canceled
+		} else if err != nil {
+			return err
+		}
+	}
+	s.model.Provider = cmp.Or(s.model.Provider, "custom")
+	if s.model.Name == "" {
+		if s.model.Name, err = app.DefaultName(ctx, s.model); err != nil {
+			return err
+		}
+	}
+	return s.save(ctx)
+}
+
+// save tests the choice first, and leaves the configuration alone if it fails.
+func (s *setup) save(ctx context.Context) error {
+	var warnings []string
+	if !s.noTest {
+		model, err := app.OpenChoice(s.model)
+		if err == nil {
+			s.progress(fmt.Sprintf("Testing %s with one small request…", s.model.Name))
+			warnings, err = app.Try(ctx, model)
+		}
+		if err != nil {
+			return fmt.Errorf("%w\nNothing was saved", err)
+		}
+	}
+	if err := s.home.SaveModel(s.model); err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		s.notice(warning)
+	}
+	return s.report(struct {
+		Provider string   `json:"provider"`
+		Name     string   `json:"name"`
+		Tested   bool     `json:"tested"`
+		Warnings []string `json:"warnings"`
+	}{s.model.Provider, s.model.Name, !s.noTest, orEmpty(warnings)}, func() {
+		s.printf("Assay now uses %s (%s). Saved in %s.", s.model.Name, s.model.Provider, s.home.Config())
+	})
+}
+
+func (s *setup) find(ctx context.Context) error {
+	found := app.Discover(ctx, s.servers)
+	for i, candidate := range found {
+		s.line(&s.err, plain, fmt.Sprintf("  %d. %s (found %s)", i+1, candidate.Title, candidate.Found))
+	}
+	if s.yes || !s.interactive() {
+		if len(found) == 0 {
+			return app.Usagef("Export a key such as OPENAI_API_KEY or ANTHROPIC_API_KEY, start a server such as Ollama, or give --base-url.",
+				"found no key in the environment and no local server")
+		}
+		s.take(found[0].Model)
+		return nil
+	}
+	if len(found) == 0 {
+		s.notice("Found no key in the environment and no local server.")
+		return s.askProvider(ctx)
+	}
+	s.line(&s.err, plain, fmt.Sprintf("  %d. Something else", len(found)+1))
+	choice, err := s.choose(ctx, len(found)+1)
+	if err != nil {
+		return err
+	}
+	if choice == len(found) {
+		return s.askProvider(ctx)
+	}
+	s.take(found[choice].Model)
+	return s.askName(ctx, found[choice].Models)
+}
+
+// take adopts what was found, under what the flags say.
+func (s *setup) take(found config.Model) {
+	s.model.Provider, s.model.BaseURL, s.model.Name = found.Provider, found.BaseURL, cmp.Or(s.model.Name, found.Name)
+}
+
+func (s *setup) askProvider(ctx context.Context) (err error) {
+	presets := app.Providers()
+	for i, preset := range presets {
+		needs := preset.BaseURL
+		if !preset.Local {
+			needs = "needs $" + preset.KeyEnvs[0]
+		}
+		s.line(&s.err, plain, fmt.Sprintf(" %2d. %-12s %s", i+1, preset.Title, needs))
+	}
+	s.line(&s.err, plain, fmt.Sprintf(" %2d. Another server that speaks OpenAI's format", len(presets)+1))
+	choice, err := s.choose(ctx, len(presets)+1)
+	if err != nil {
+		return err
+	}
+	if choice < len(presets) {
+		s.take(config.Model{Provider: presets[choice].ID})
+	} else {
+		s.model.Provider = "custom"
+		if s.model.BaseURL, err = s.askWord(ctx, "Its URL, such as http://127.0.0.1:8080/v1: "); err != nil {
+			return err
+		}
+		if s.model.KeyEnv, err = s.askWord(ctx, "The name of the variable that holds its key (Enter for none): "); err != nil {
+			return err
+		}
+	}
+	if s.model.Name == "" {
+		if s.model.Name, err = app.DefaultName(ctx, s.model); err != nil {
+			return err
+		}
+	}
+	if _, err := app.OpenChoice(s.model); err != nil {
+		return err
+	}
+	return s.askName(ctx, nil)
+}
+
+func (s *setup) askName(ctx context.Context, served []string) error {
+	served = slices.Clip(served[:min(len(served), maxModelsShown)])
+	if len(served) == 1 {
+		return nil
+	}
+	for i, name := range served {
+		s.line(&s.err, plain, fmt.Sprintf("  %d. %s", i+1, name))
+	}
+	answer, err := s.askWord(ctx, fmt.Sprintf("Model [%s]: ", s.model.Name))
+	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(served) {
+		answer = served[n-1]
+	}
+	s.model.Name = cmp.Or(answer, s.model.Name)
+	return err
+}
+
+func (s *setup) askWord(ctx context.Context, prompt string) (string, error) {
+	answer, err := s.ask(ctx, prompt)
+	return strings.TrimSpace(answer), err
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+func skillsCommand(c *console) *cobra.Command {
+	list := &cobra.Command{
+		Use: "list", Short: "List the skills", Example: "  assay skills list --json",
+		Args: arguments(0, 0),
+		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error { return listSkills(ctx, c, a) }),
+	}
+	show := &cobra.Command{
+		Use: "show NAME", Short: "Print a skill", Example: "  assay skills show deploy-site",
+		Args: arguments(1, 1),
+		RunE: withApp(func(ctx context.Context, a *app.App, args []string) error { return showSkill(ctx, c, a, args[0]) }),
+	}
+	var limit int
+	search := &cobra.Command{
+		Use: "search QUERY", Short: "Rank the skills for a request, as the agent's recall does", Example: "  assay skills search -- release a new version",
+		Args: arguments(1, -1),
+		RunE: withApp(func(ctx context.Context, a *app.App, args []string) error {
+			return searchSkills(ctx, c, a, strings.Join(args, " "), limit)
+		}),
+	}
+	search.Flags().IntVar(&limit, "limit", 10, "show at most `N`")
+	return group("skills", "List, read and search the skill library", list, show, search)
+}
+
+func listSkills(ctx context.Context, c *console, a *app.App) error {
+	all, err := a.Library.List(ctx)
+	if err != nil {
+		return err
+	}
+	problems, err := a.Library.Problems(ctx)
+	if err != nil {
+		return err
+	}
+	for _, problem := range problems {
+		c.notice("Skipped " + problem.Path + ": " + problem.Reason)
+	}
+	infos, err := a.Describe(all...)
+	if err != nil {
+		return err
+	}
+	return c.report(infos, func() {
+		if len(infos) == 0 {
+			c.progress("There are no skills yet. Assay learns them as it works, and you can copy your own into " + a.Home.Skills() + ".")
+			return
+		}
+		rows := [][]string{{"NAME", "TIER", "OWNER", "LOADS", "DESCRIPTION"}}
+		for i, info := range infos {
+			rows = append(rows, []string{all[i].Ref, info.Tier, info.Owner, strconv.Itoa(info.Loads), text.Line(info.Description, max(c.out.width()-56, 24))})
+		}
+		c.table(rows)
+	})
+}
+
+func showSkill(ctx context.Context, c *console, a *app.App, name string) error {
+	found, err := a.Library.Get(ctx, name)
+	if errors.Is(err, skill.ErrNotFound) || errors.Is(err, skill.ErrAmbiguous) {
+		return app.Usagef("`assay skills list` shows the names.", "%v", err)
+	} else if err != nil {
+		return err
+	}
+	infos, err := a.Describe(found)
+	if err != nil {
+		return err
+	}
+	info := infos[0]
+	return c.report(struct {
+		app.SkillInfo
+		Body string `json:"body"`
+	}{info, found.Body}, func() {
+		c.printf("%s (%s, owner %s, loaded %s)\n%s\n%s\n\n%s", info.Name, info.Tier, info.Owner, text.Count(info.Loads, "time"), info.Description, info.Path, strings.TrimSpace(found.Body))
+	})
+}
+
+func searchSkills(ctx context.Context, c *console, a *app.App, query string, limit int) error {
+	type hit struct {
+		Name        string  `json:"name"`
+		Path        string  `json:"path"`
+		Score       float64 `json:"score"`
+		Description string  `json:"description"`
+	}
+	if err := checkLimit(limit); err != nil {
+		return err
+	}
+	matches, err := a.Library.Search(ctx, query, limit)
+	if err != nil {
+		return err
+	}
+	hits := []hit{}
+	var rows [][]string
+	for _, match := range matches {
+		hits = append(hits, hit{match.Name, match.Path, match.Score, match.Description})
+		rows = append(rows, []string{match.Ref, text.Line(match.Description, max(c.out.width()-32, 24))})
+	}
+	return c.report(hits, func() {
+		if c.table(rows); len(rows) == 0 {
+			c.progress("No skill matches.")
+		}
+	})
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/text"
+)
+
+// slashCommand is a command typed in the chat. run may return a message to send to the model.
+type slashCommand struct {
+	names []string
+	args  string
+	help  string
+	run   func(ctx context.Context, arg string) (message string, err error)
+}
+
+func (ch *chat) slashCommands() []slashCommand {
+	quiet := func(do func(context.Context) error) func(context.Context, string) (string, error) {
+		return func(ctx context.Context, _ string) (string, error) { return "", do(ctx) }
+	}
+	return []slashCommand{
+		{[]string{"/new", "/reset"}, "", "start a new conversation", quiet(ch.startNew)},
+		{[]string{"/skills"}, "", "list the skills", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
+		{[]string{"/context"}, "", "show the size of the fixed prompt", quiet(func(ctx context.Context) error { return showContext(ctx, ch.console, ch.app) })},
+		{[]string{"/help"}, "", "show this list", quiet(ch.help)},
+		{[]string{"/quit", "/exit"}, "", "leave", quiet(func(context.Context) error { return io.EOF })},
+	}
+}
+
+// isSlashCommand tells a command from a message that starts with a path.
+func isSlashCommand(message string) bool {
+	word, _, _ := strings.Cut(message, " ")
+	return strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], "/.\n")
+}
+
+// slash runs a command. Only io.EOF comes back as an error: the others are shown, and the chat goes on.
+func (ch *chat) slash(ctx context.Context, line string) (message string, err error) {
+	name, arg, _ := strings.Cut(line, " ")
+	var names []string
+	for _, command := range ch.slashCommands() {
+		if names = append(names, command.names...); !slices.Contains(command.names, name) {
+			continue
+		}
+		message, err := command.run(ctx, strings.TrimSpace(arg))
+		if err != nil && !errors.Is(err, io.EOF) {
+			ch.failure(err.Error())
+			return "", nil
+		}
+		return message, err
+	}
+	advice := "/help lists them."
+	if near := text.Nearest(name, names); near != "" {
+		advice = "Did you mean " + near + "?"
+	}
+	ch.notice("There is no command " + name + ". " + advice)
+	return "", nil
+}
+
+func (ch *chat) help(context.Context) error {
+	var rows [][]string
+	for _, command := range ch.slashCommands() {
+		rows = append(rows, []string{command.names[0] + " " + command.args, command.help})
+	}
+	ch.table(rows)
+	ch.printf(`End a line with \ to go on to the next.`)
+	return nil
+}
+
+func (ch *chat) startNew(context.Context) error {
+	fresh := conversationFlags{yes: ch.flags.yes}
+	session, err := fresh.start(ch.console, ch.app)
+	if err != nil {
+		return err
+	}
+	ch.closeSession(ch.session)
+	ch.session = session
+	ch.progress("· new conversation")
+	return nil
+}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/agent"
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+const maxDiffLines = 12
+
+// view shows a turn as it happens.
+type view struct {
+	*console
+
+	// live streams the model's words to standard output. Otherwise that gets
+	// only the answer, which is not known to be one until the turn ends.
+	live bool
+
+	streamed, thinking bool // in the current reply
+}
+
+func (v *view) show(event agent.Event) {
+	if event.Entry == nil {
+		v.showDelta(event.Delta)
+		return
+	}
+	switch body := event.Entry.Body.(type) {
+	case *journal.Request:
+		if len(body.Offered) > 0 {
+			v.progress("· skills that may fit: " + strings.Join(body.Offered, ", "))
+		}
+	case *journal.Reply:
+		v.streamed, v.thinking = false, false
+		v.endLine()
+		if said := strings.TrimSpace(body.Message.Text); !v.live && said != "" && len(body.Message.Calls) > 0 {
+			v.progress(said)
+		}
+	case *journal.Call:
+		v.step(cyan, "→ "+body.Name+" "+gist(body.Args))
+	case *journal.Result:
+		v.showResult(body)
+	case *journal.Nudge:
+		v.step(yellow, "↺ "+body.Text)
+	case *journal.Notice:
+		v.notice(body.Text)
+	}
+}
+
+func (v *view) showDelta(delta llm.Delta) {
+	switch delta.Kind {
+	case llm.DeltaText:
+		if !v.streamed {
+			delta.Text = strings.TrimLeft(delta.Text, "\n")
+		}
+		if v.live && delta.Text != "" {
+			v.streamed = true
+			v.write(&v.out, plain, delta.Text)
+		}
+	case llm.DeltaReasoning:
+		if !v.thinking && !v.streamed && v.err.terminal {
+			v.progress("· thinking")
+		}
+		v.thinking = true
+	case llm.DeltaNotice:
+		v.notice(delta.Text)
+	case llm.DeltaRestart:
+		if v.streamed {
+			v.progress("· that reply broke off, and starts again")
+		}
+		v.streamed = false
+	}
+}
+
+func (v *view) showResult(result *journal.Result) {
+	switch {
+	case result.Status == tool.StatusInterrupted:
+		v.notice(fmt.Sprintf("A call to %s was interrupted, and is not run again.", result.Tool))
+	case result.ExitCode != nil && result.Status != tool.StatusOK:
+		v.step(red, fmt.Sprintf("  ✗ exit %d: %s", *result.ExitCode, lastWords(result.Text)))
+	case result.Status == tool.StatusRefused:
+		v.line(&v.err, red, "  ✗ "+text.Line(result.Text, 400))
+	case result.Status != tool.StatusOK:
+		v.step(red, "  ✗ "+result.Text)
+	case result.Skill != nil && result.Skill.Action == tool.SkillLoaded:
+		v.step(green, fmt.Sprintf("  ✦ using the skill %s (experimental)", result.Skill.Name))
+	case result.Skill != nil:
+		v.line(&v.err, green, fmt.Sprintf("  ✦ %s the skill %s: %s", result.Skill.Action, result.Skill.Name, result.Skill.Path))
+	}
+	v.showDiff(result.Diff)
+	for _, note := range result.Notes {
+		if note.TellUser {
+			v.notice("  ! " + note.Text)
+		}
+	}
+}
+
+func (v *view) showDiff(diff string) {
+	changed, inHunk := 0, false
+	for line := range strings.Lines(diff) {
+		inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "--- ")
+		look, isChange := map[byte]style{'+': green, '-': red}[line[0]]
+		if !inHunk || !isChange {
+			continue
+		}
+		if changed++; changed <= maxDiffLines {
+			v.line(&v.err, look, "  "+text.Head(strings.TrimRight(line, "\r\n"), v.err.width()-3))
+		}
+	}
+	if changed > maxDiffLines {
+		v.progress(fmt.Sprintf("  … and %s", text.Count(changed-maxDiffLines, "more changed line")))
+	}
+}
+
+// step prints one line of progress, cut to the window.
+func (v *view) step(look style, s string) {
+	body := strings.TrimLeft(s, " ")
+	margin := s[:len(s)-len(body)]
+	v.line(&v.err, look, margin+text.Line(text.Head(body, 2000), v.err.width()-len(margin)-1))
+}
+
+// showEnd says how a turn ended, unless it simply succeeded.
+func (v *view) showEnd(report app.Report) {
+	v.endLine()
+	for _, claim := range report.Unverified {
+		v.notice("Unverified: " + claim)
+	}
+	switch report.Status {
+	case journal.StatusError:
+		v.failure(report.Error)
+	case journal.StatusCancelled:
+		v.notice("Stopped. The steps so far are kept.")
+	}
+	if d := report.Diagnostic; d != nil {
+		v.line(&v.err, red, fmt.Sprintf("Halted (%s): %s", d.Class, d.Reason))
+		if d.Known != "" {
+			v.line(&v.err, plain, indent(d.Known, "  "))
+		}
+		v.line(&v.err, plain, d.Advice)
+	}
+}
+
+func (v *view) showCost(report app.Report) {
+	summary := text.Count(report.Steps, "step")
+	if usage := report.Usage; usage.Input > 0 {
+		summary += fmt.Sprintf(", %d tokens in (%d cached), %d out", usage.Input, usage.CacheRead, usage.Output)
+	}
+	if report.Usage.CostUSD > 0 {
+		summary += fmt.Sprintf(", $%.4f", report.Usage.CostUSD)
+	}
+	if report.Steps > 0 && report.Status != journal.StatusError {
+		v.progress("· " + summary)
+	}
+}
+
+// gist is the argument that says most about a call.
+func gist(raw json.RawMessage) string {
+	var args struct{ Action, Command, Pattern, Query, Question, Name, Path string }
+	_ = json.Unmarshal(raw, &args) // a call with odd arguments just shows less
+	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path)
+}
+
+// lastWords is a command's last line of output, where the error usually is.
+func lastWords(output string) string {
+	last := ""
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(line); line != "" && (line[0] != '[' || line[len(line)-1] != ']') {
+			last = line
+		}
+	}
+	return cmp.Or(last, "no output")
+}

@@ -1,0 +1,173 @@
+// Package learn turns finished work into skills.
+package learn
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/assay-agent/assay/internal/agent"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+//go:embed prompts/reflect.md
+var reflectPrompt string
+
+// Purpose marks the conversations in which Assay reflects.
+const Purpose journal.Purpose = "reflection"
+
+const (
+	maxSteps    = 10
+	maxTime     = 10 * time.Minute
+	maxAttempts = 3
+)
+
+// Reflector runs the reflective phase: the ordinary loop, with the record of a
+// turn as its request and only the skill tools in reach.
+type Reflector struct {
+	Store *journal.Store
+	Model llm.Model
+
+	SkillTools func(conversation string) []*tool.Tool
+	Guards     []tool.Guard
+	Related    func(ctx context.Context, request string) (string, error) // describes the skills that may cover a request
+
+	Allowance Allowance
+}
+
+// Allowance bounds a day's reflection. Tokens count for models without a price.
+type Allowance struct {
+	USD    float64
+	Tokens int
+}
+
+// CatchUp reflects on each turn that waits for it, whichever process held the
+// turn, and tells notify what was saved or went wrong. A turn stops waiting
+// only when its reflection has ended, so a kill loses nothing.
+func (r *Reflector) CatchUp(ctx context.Context, notify func(string)) error {
+	due, err := r.Store.ReflectionsDue()
+	if err != nil {
+		return err
+	}
+	for _, turnEnd := range due {
+		if spent, err := r.allowanceSpent(ctx); err != nil {
+			return err
+		} else if spent != "" {
+			notify(spent)
+			return nil
+		}
+		if goOn, err := r.attempt(ctx, turnEnd, notify); !goOn || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reflector) allowanceSpent(ctx context.Context) (notice string, err error) {
+	year, month, day := time.Now().Date()
+	usd, unpricedTokens, err := r.Store.Spent(Purpose, time.Date(year, month, day, 0, 0, 0, 0, time.Local))
+	const postponed = "Reflection waits until tomorrow: today's allowance is used up (budget.%s)."
+	switch priced := r.Model.Info(ctx).Price != nil; {
+	case (priced || usd > 0) && usd >= r.Allowance.USD:
+		notice = fmt.Sprintf(postponed, "background_daily_usd")
+	case !priced && unpricedTokens >= r.Allowance.Tokens:
+		notice = fmt.Sprintf(postponed, "background_daily_tokens")
+	}
+	return notice, err
+}
+
+func (r *Reflector) attempt(ctx context.Context, turnEnd journal.Entry, notify func(string)) (goOn bool, err error) {
+	release, err := r.Store.Claim(fmt.Sprintf("reflection-%d", turnEnd.Seq))
+	if errors.Is(err, journal.ErrClaimed) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer release()
+	attempt, err := r.Store.BeginReflection(turnEnd.Seq)
+	if attempt == 0 || err != nil {
+		return true, err
+	}
+
+	turn, err := r.reflect(ctx, turnEnd, notify)
+	switch {
+	case err != nil:
+		return false, err
+	case turn.End.Status == journal.StatusCancelled:
+		return false, nil
+	case turn.Err != nil && attempt < maxAttempts:
+		notify("Reflection failed, and will be tried again after the next turn: " + text.Line(turn.Err.Error(), 300))
+		return false, nil
+	case turn.Err != nil:
+		notify(fmt.Sprintf("Gave up reflecting on conversation %s after %d attempts: %s", turnEnd.Conversation, attempt, text.Line(turn.Err.Error(), 300)))
+	case turn.End.Diagnostic != nil:
+		notify("Reflection was stopped. " + turn.End.Diagnostic.Reason)
+	default:
+		reportUnsaved(turn.Steps(), notify)
+	}
+	return true, r.Store.EndReflection(turnEnd.Seq)
+}
+
+func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, notify func(string)) (*agent.Turn, error) {
+	source, err := r.Store.Conversation(turnEnd.Conversation)
+	if err != nil {
+		return nil, err
+	}
+	record, err := readRecord(r.Store, turnEnd)
+	if err != nil {
+		return nil, err
+	}
+	related, err := r.Related(ctx, record.requests)
+	if err != nil {
+		return nil, err
+	}
+	conversation := journal.NewConversation(Purpose, source.ID, source.Folder)
+	reflector := agent.Agent{
+		Model:  r.Model,
+		Door:   &tool.Door{Tools: tool.NewSet(append(r.SkillTools(source.ID), record.tool()), nil), Guards: r.Guards},
+		Limits: agent.Limits{Steps: maxSteps, Time: maxTime},
+		System: func(context.Context) (string, error) { return reflectPrompt, nil },
+	}
+	request := journal.Request{Text: fmt.Sprintf("Review this record, because %s. The work was in %s.\n\n%s\n\n%s",
+		record.reason, source.Folder, record.opening(r.Model.Info(ctx).ContextWindow), related)}
+
+	return reflector.Run(ctx, agent.Open(r.Store, conversation), request, func(event agent.Event) {
+		if event.Entry == nil {
+			return
+		}
+		switch body := event.Entry.Body.(type) {
+		case *journal.Notice:
+			notify("Reflection: " + body.Text)
+		case *journal.Result:
+			if use := body.Skill; use != nil && use.Action != tool.SkillLoaded {
+				notify(describe(*use))
+			}
+		}
+	}), nil
+}
+
+func describe(use tool.SkillUse) string {
+	if use.Action == tool.SkillCreated {
+		return fmt.Sprintf("Learned the skill %s (experimental), saved in %s", use.Name, use.Path)
+	}
+	return fmt.Sprintf("Reflection %s the skill %s: %s", use.Action, use.Name, use.Path)
+}
+
+// reportUnsaved keeps a lesson that could not be written from passing for "nothing to save".
+func reportUnsaved(steps []tool.Step, notify func(string)) {
+	for _, step := range slices.Backward(steps) {
+		if step.Call.Name != "skill_manage" {
+			continue
+		}
+		if step.Result.Status != tool.StatusOK {
+			notify("Reflection wanted to save a lesson and could not: " + text.Line(step.Result.Text, 300))
+		}
+		return
+	}
+}
