@@ -15,7 +15,7 @@ func (s *scanner) add(c Command, at place) int {
 	}
 	c.Dir, c.Stdin, c.Feeders = s.dir, at.stdin, at.feeders
 	c.Hidden, c.Conditional, c.Loop = at.hidden, at.conditional, at.loop
-	c.Background, c.Remote = at.background, at.remote
+	c.Chained, c.Background, c.Remote = at.chained, at.background, at.remote
 	c.Needs, s.needs = s.needs, nil
 	s.commands = append(s.commands, c)
 	return len(s.commands) - 1

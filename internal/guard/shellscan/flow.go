@@ -18,6 +18,7 @@ type place struct {
 	hidden      Hiding
 	tested      bool // `set -e` does not apply here
 	conditional bool
+	chained     bool
 	loop        bool
 	background  bool
 	forked      bool
@@ -88,6 +89,7 @@ func (s *scanner) stmt(stmt *syntax.Stmt, at place) {
 		s.add(Command{Redirects: redirects}, at)
 	}
 	s.compound(stmt.Cmd, at)
+	s.needs = nil
 }
 
 func (s *scanner) compound(cmd syntax.Command, at place) {
@@ -147,10 +149,11 @@ func (s *scanner) binary(cmd *syntax.BinaryCmd, at place) {
 	left := at
 	switch cmd.Op {
 	case syntax.AndStmt:
-		// The right of && is taken to run: whatever is chained after it needs that.
+		// Unless the left is a question, the right is taken to run.
 		left.tested = true
 		s.stmt(cmd.X, left)
-		if s.mayHaveFailed(cmd.X) {
+		at.chained = true
+		if isQuestion(cmd.X) {
 			s.branch(func() { s.stmt(cmd.Y, at) })
 		} else {
 			s.stmt(cmd.Y, at)
@@ -167,14 +170,16 @@ func (s *scanner) binary(cmd *syntax.BinaryCmd, at place) {
 	}
 }
 
-// mayHaveFailed reports whether stmt asks a question, so that failing is as
+// isQuestion reports whether stmt asks a question, so that failing is as
 // ordinary as succeeding.
-func (s *scanner) mayHaveFailed(stmt *syntax.Stmt) bool {
+func isQuestion(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		return stmt.Negated || len(cmd.Args) > 0 && Among(cmd.Args[0].Lit(), "test [ false grep which command type cmp diff")
 	case *syntax.BinaryCmd:
-		return s.mayHaveFailed(cmd.X) || s.mayHaveFailed(cmd.Y)
+		return isQuestion(cmd.Y) // a long chain nests on its left
+	case *syntax.DeclClause:
+		return false
 	}
 	return true
 }

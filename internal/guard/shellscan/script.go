@@ -31,6 +31,7 @@ type Command struct {
 
 	Hidden      Hiding
 	Conditional bool // it might not run even if all before it succeeds
+	Chained     bool // it follows &&, so it runs only if what is before it succeeds
 	Loop        bool // it may run many times
 	Background  bool
 	Remote      bool // it runs on another machine or in a container
@@ -111,18 +112,15 @@ func (c Command) Path(w Word, start, home string) string {
 		return ""
 	}
 	if !w.rooted() {
-		if !c.Dir.Known() {
+		dir := c.Dir.Text
+		switch {
+		case !c.Dir.Known(), !c.Dir.rooted() && start == "", home == "" && strings.Contains(dir, Home):
 			return ""
+		case !c.Dir.rooted():
+			dir = start + "/" + dir
 		}
-		if c.Dir.Text != "." {
-			p = c.Dir.Text + "/" + p
-		}
-		if !c.Dir.rooted() {
-			if start == "" {
-				return ""
-			}
-			p = start + "/" + p
-		}
+		// Unlike a program, cd does take ".." to mean the name before.
+		p = strings.TrimSuffix(path.Clean(strings.ReplaceAll(dir, Home, home)), "/") + "/" + p
 	}
 	if home == "" && strings.Contains(p, Home) {
 		return ""

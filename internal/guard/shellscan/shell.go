@@ -127,7 +127,9 @@ func (s *scanner) builtin(name string, args []Word) {
 	case "read", "unset", "getopts", "mapfile", "readarray", "export", "declare", "local", "readonly", "typeset":
 		for _, w := range args {
 			name, _, _ := strings.Cut(w.Text, "=")
-			s.set(name, Unknown)
+			if s.set(name, Unknown); name == Unknown {
+				s.forget()
+			}
 		}
 	}
 }

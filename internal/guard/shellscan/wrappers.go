@@ -131,7 +131,9 @@ func (s *scanner) prefixed(p prefix, args []Word, at place) {
 }
 
 // child scans code that a new shell runs with no arguments.
-func (s *scanner) child(code Word, at place) { s.newShell([]Word{{Text: "-c"}, {Text: "--"}, code}, at) }
+func (s *scanner) child(code Word, at place) {
+	s.newShell([]Word{{Text: "-c"}, {Text: "--"}, code}, at)
+}
 
 func (s *scanner) newShell(args []Word, at place) {
 	s.subshell(func() {
