@@ -207,7 +207,7 @@ func (d *decoder) addDetail(piece detail) {
 func (d *decoder) addFragment(f fragment) {
 	id, name, args := string(f.ID), f.Function.Name, []byte(f.Function.Arguments)
 	call := d.calls[f.Index]
-	if known := d.byID[id]; known != nil && (name == "" || call != nil && call.ID != id) && (call == nil || call.ID != id) {
+	if known := d.byID[id]; known != nil && (name == "" || call != nil) && (call == nil || call.ID != id) {
 		call = known // calls that share an index, interleaved
 	}
 	if call == nil || opensCall(call, id, name, args) {

@@ -16,7 +16,7 @@ const (
 	listTimeout   = 15 * time.Second
 	windowTimeout = 2 * time.Second
 
-	// ollamaDefaultWindow is assumed until the model is loaded and can be asked.
+	// ollamaDefaultWindow is assumed of versions that do not report one.
 	ollamaDefaultWindow = 4096
 )
 
@@ -82,7 +82,7 @@ func ListModels(ctx context.Context, s Settings) ([]string, error) {
 }
 
 // askWindow returns the window that a local server really gives a model, or 0.
-func askWindow(ctx context.Context, providerID string, server wire.Server, name string) int {
+func askWindow(ctx context.Context, providerID string, server wire.Server, name string) (window int, answered bool) {
 	ctx, cancel := context.WithTimeout(ctx, windowTimeout)
 	defer cancel()
 	path := map[string]string{"ollama": "/api/ps", "llamacpp": "/props", "lmstudio": "/api/v0/models", "vllm": "/v1/models"}[providerID]
@@ -90,13 +90,16 @@ func askWindow(ctx context.Context, providerID string, server wire.Server, name 
 	root.Path = strings.TrimSuffix(root.Path, "/v1")
 	server.BaseURL = &root
 	var list listing
-	if server.Get(ctx, path, &list) != nil {
-		return 0
+	if err := server.Get(ctx, path, &list); err != nil {
+		return 0, llm.KindOf(err) == llm.ErrRequest // it has no such page
 	}
 	for _, m := range append(list.Data, list.Models...) {
 		if strings.EqualFold(m.name(), name) || strings.EqualFold(m.name(), name+":latest") {
-			return max(m.OllamaWindow, m.VLLMWindow, m.LMStudioWindow, 0)
+			if providerID == "ollama" {
+				return cmp.Or(m.OllamaWindow, ollamaDefaultWindow), true
+			}
+			return max(m.VLLMWindow, m.LMStudioWindow), true
 		}
 	}
-	return max(list.Settings.Window, 0)
+	return list.Settings.Window, true
 }

@@ -31,8 +31,11 @@ type model struct {
 	client   *wire.Client
 	listed   func() llm.Info // the catalogue's entry
 
-	window atomic.Int64 // as a local server last reported it
-	warned atomic.Bool
+	// A local server may know its window only once a request has loaded the model.
+	window  atomic.Int64
+	loaded  atomic.Bool
+	settled atomic.Bool // asking again would tell nothing new
+	warned  atomic.Bool
 }
 
 // Open returns the model that s describes, with retries. It does no I/O. The
@@ -73,6 +76,9 @@ func Open(s Settings) (llm.Model, error) {
 
 func (m *model) Stream(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
 	reply, err := m.client.Stream(ctx, req, emit)
+	if err == nil {
+		m.loaded.Store(true)
+	}
 	if u := &reply.Usage; u.CostUSD == 0 && u.Input+u.Output > 0 {
 		u.CostUSD = cost(*u, m.price())
 	}
@@ -97,15 +103,15 @@ func (m *model) contextWindow(ctx context.Context) int {
 		}
 		return m.listed().ContextWindow
 	}
-	if m.window.Load() == 0 {
-		m.window.Store(int64(askWindow(ctx, m.preset.ID, m.server, m.settings.Name)))
+	if !m.settled.Load() {
+		loaded := m.loaded.Load()
+		if window, answered := askWindow(ctx, m.preset.ID, m.server, m.settings.Name); window > 0 || loaded && answered {
+			m.window.Store(int64(window))
+			m.settled.Store(true)
+		}
 	}
-	served := int(m.window.Load())
-	switch {
-	case served > 0:
+	if served := int(m.window.Load()); served > 0 {
 		return min(served, cmp.Or(configured, served)) // no setting can enlarge it
-	case configured == 0 && m.preset.ID == "ollama":
-		return ollamaDefaultWindow
 	}
 	return configured
 }
@@ -113,13 +119,15 @@ func (m *model) contextWindow(ctx context.Context) int {
 func (m *model) price() *llm.Price {
 	s := m.settings
 	var price llm.Price
-	if s.InputPrice == 0 || s.OutputPrice == 0 {
-		if listed := m.listed().Price; listed != nil {
-			price = *listed
-		}
+	if listed := m.listed().Price; listed != nil {
+		price = *listed
 	}
 	if s.InputPrice > 0 {
-		price.Input, price.CacheRead, price.CacheWrite = s.InputPrice, s.InputPrice, s.InputPrice
+		read, write := 1.0, 1.0 // cached tokens keep their ratio to the rest
+		if price.Input > 0 {
+			read, write = price.CacheRead/price.Input, price.CacheWrite/price.Input
+		}
+		price.Input, price.CacheRead, price.CacheWrite = s.InputPrice, s.InputPrice*read, s.InputPrice*write
 	}
 	price.Output = cmp.Or(s.OutputPrice, price.Output)
 	if price == (llm.Price{}) {

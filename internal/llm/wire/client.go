@@ -15,6 +15,7 @@ import (
 
 const (
 	maxStreamBytes = 256 << 20
+	usageTimeout   = 10 * time.Second // for what follows the finish reason
 	drainTimeout   = 100 * time.Millisecond
 )
 
@@ -122,7 +123,8 @@ func (c *Client) exchange(ctx context.Context, payload body, model string, draft
 	defer cancel()
 	watchdog := time.AfterFunc(c.idle, cancel)
 	defer func() {
-		if fired := !watchdog.Stop(); fired && err != nil {
+		watchdog.Stop()
+		if err != nil && ctx.Err() != nil { // explain sees to the caller's own cancelling
 			err = &llm.Error{Kind: llm.ErrTransient, Message: fmt.Sprintf("the server sent nothing for %s", c.idle)}
 		}
 	}()
@@ -141,7 +143,12 @@ func (c *Client) exchange(ctx context.Context, payload body, model string, draft
 	defer resp.Body.Close()
 	c.reached.Store(true)
 
-	stream := &watchedReader{r: resp.Body, watchdog: watchdog, idle: c.idle}
+	stream := &watchedReader{r: resp.Body, watchdog: watchdog, patience: func() time.Duration {
+		if draft.Finish != "" {
+			return usageTimeout
+		}
+		return c.idle
+	}}
 	err = c.server.Format.Decode(NewEvents(stream), draft)
 	if stream.total > maxStreamBytes {
 		return tooLarge("the reply", maxStreamBytes)
@@ -154,11 +161,11 @@ func (c *Client) exchange(ctx context.Context, payload body, model string, draft
 	return err
 }
 
-// watchedReader holds off a watchdog for as long as bytes arrive.
+// watchedReader lets a watchdog fire if a read outlasts its patience.
 type watchedReader struct {
 	r        io.Reader
 	watchdog *time.Timer
-	idle     time.Duration
+	patience func() time.Duration
 	total    int
 }
 
@@ -166,10 +173,10 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	if w.total > maxStreamBytes {
 		return 0, io.ErrUnexpectedEOF
 	}
+	w.watchdog.Reset(w.patience())
+	defer w.watchdog.Stop()
 	n, err := w.r.Read(p)
-	if w.total += n; n > 0 {
-		w.watchdog.Reset(w.idle)
-	}
+	w.total += n
 	return n, err
 }
 

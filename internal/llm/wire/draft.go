@@ -88,7 +88,7 @@ func (d *Draft) reply(format string, opts Options, failed bool) (reply llm.Reply
 				reply.Finish = llm.FinishMalformed
 				continue
 			}
-			cut := (failed || d.Finish == llm.FinishLength) && !slices.ContainsFunc(d.parts[i+1:], isCall)
+			cut := (failed || d.Finish == llm.FinishLength || d.Finish == llm.FinishFiltered) && !slices.ContainsFunc(d.parts[i+1:], isCall)
 			m.Calls = append(m.Calls, d.finishCall(part, m.Calls, cut))
 		}
 		layout = append(layout, Part{Kind: part.kind, Size: part.size, Data: part.Data})

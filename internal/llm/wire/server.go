@@ -23,7 +23,7 @@ const (
 	handshakeTimeout = 10 * time.Second
 	maxRedirects     = 5
 	maxErrorBytes    = 64 << 10
-	maxMessageBytes  = 600
+	maxMessageRunes  = 600
 	maxListBytes     = 16 << 20
 )
 
@@ -128,8 +128,7 @@ func (s Server) explain(ctx context.Context, err error) error {
 	case failure.Status != 0:
 		where = fmt.Sprintf("HTTP %d from %s", failure.Status, where)
 	}
-	message := strings.Join(strings.Fields(scrub(where+": "+failure.Message, s.Key)), " ")
-	failure.Message = text.Line(text.Printable(message), maxMessageBytes)
+	failure.Message = text.Line(text.Printable(scrub(where+": "+failure.Message, s.Key)), maxMessageRunes)
 	return &failure
 }
 
