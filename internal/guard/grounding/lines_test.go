@@ -87,6 +87,28 @@ func (f fixture) run(t *testing.T, line string) ([]byte, error) {
 	return cmd.CombinedOutput()
 }
 
+// prepare runs a line that stores a file, and then takes the file away.
+func (f fixture) prepare(t *testing.T, line, stored string) {
+	t.Helper()
+	if output, err := f.run(t, line); err != nil {
+		t.Fatalf("%s: %v\n%s", line, err, output)
+	}
+	must(t, os.Remove(filepath.Join(f.dir(), stored)))
+}
+
+func readLines(t testing.TB, file string) []string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", file))
+	must(t, err)
+	var lines []string
+	for line := range strings.SplitSeq(string(data), "\n") {
+		if line != "" && line[0] != '#' {
+			lines = append(lines, strings.ReplaceAll(line, "⏎", "\n"))
+		}
+	}
+	return lines
+}
+
 // trial asks the gate about each line of a file and then runs it, each in a
 // fixture of its own.
 func trial(t *testing.T, file string, judge func(line string, decision tool.Decision, output []byte, err error)) {
@@ -96,25 +118,13 @@ func trial(t *testing.T, file string, judge func(line string, decision tool.Deci
 			t.Skipf("these lines need %s, which is not installed", program)
 		}
 	}
-	data, err := os.ReadFile(filepath.Join("testdata", file))
-	must(t, err)
-	for line := range strings.SplitSeq(string(data), "\n") {
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		line = strings.ReplaceAll(line, "⏎", "\n")
+	for _, line := range readLines(t, file) {
 		f := newFixture(t)
-		var setup []string
 		if strings.Contains(line, "git ") {
-			setup = append(setup, "git init -q --template= && git add . && git commit -qm start && rm deleted.txt")
+			f.prepare(t, "git init -q --template= && git add . && git commit -qm start", "deleted.txt")
 		}
 		if strings.Contains(line, "pack.tar") {
-			setup = append(setup, "touch packed.txt && tar -cf pack.tar packed.txt && rm packed.txt")
-		}
-		for _, step := range setup {
-			if output, err := f.run(t, step); err != nil {
-				t.Fatalf("%s: %v\n%s", step, err, output)
-			}
+			f.prepare(t, "touch packed.txt && tar -cf pack.tar packed.txt", "packed.txt")
 		}
 		decision := f.check(t, f.gate(), line)
 		output, err := f.run(t, line)

@@ -10,6 +10,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/text"
@@ -89,6 +91,10 @@ func typedHarm(input string, files *files) string {
 	if err != nil {
 		return fmt.Sprintf("types text that could not be checked (%v)", err)
 	}
+	// To a shell, "why?" and "items[0]" are patterns, but hardly for a program.
+	commands = slices.DeleteFunc(commands, func(c shellscan.Command) bool {
+		return c.Computed() && len(c.Words) == 1 && !strings.HasPrefix(c.Words[0].Text, shellscan.Unknown)
+	})
 	if reason := scriptHarm(commands, files); reason != "" {
 		return reason
 	}

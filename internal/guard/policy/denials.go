@@ -99,15 +99,13 @@ func spellings(c shellscan.Command) []string {
 		return nil
 	}
 	first, args := c.Words[0], c.Words[1:]
-	program := c.Program()
-	if c.Computed() {
-		program = shellscan.Unknown
-		if !first.Glob && !first.Splits {
-			program = path.Base(first.Text)
-		}
+	if first.Glob {
+		first.Text = globShape(first.Text)
 	}
+	program := path.Base(first.Text)
 	lines := []string{spell(program, args)}
-	if first.Text != program {
+	// A quoted unknown folder, as in "$VENV"/bin/python, cannot change the program.
+	if first.Text != program && (first.Splits || !strings.Contains(first.Text, shellscan.Unknown)) {
 		lines = append(lines, spell(first.Text, args))
 	}
 	if lower := strings.ToLower(program); lower != program {

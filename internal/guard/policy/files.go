@@ -19,6 +19,8 @@ type change string
 const (
 	overwrites change = "overwrites"
 	alters     change = "changes"
+	creates    change = "creates"
+	replaces   change = "replaces"
 	moves      change = "moves"
 	deletes    change = "deletes"
 )
@@ -54,7 +56,7 @@ const (
 
 // judge returns why a change to the absolute path needs approval, or "".
 func (f *files) judge(path string, how change) string {
-	if isHarmlessDevice(path) && how != deletes && how != moves {
+	if isHarmlessDevice(path) && (how == overwrites || how == alters) {
 		return ""
 	}
 	written, resolved := filepath.Clean(path), resolve(path)
@@ -73,7 +75,8 @@ func (f *files) judge(path string, how change) string {
 		return fmt.Sprintf("%s %s, which holds keys or runs when a shell starts", alters, shown)
 	case outside:
 		info, err := os.Lstat(resolved)
-		if err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 || strings.Contains(path, shellscan.Unknown) {
+		exists := err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0
+		if how != creates && (exists || within(resolved, "/dev") || strings.Contains(path, shellscan.Unknown)) {
 			return fmt.Sprintf("%s %s, outside the workspace", how, shown)
 		}
 	case inWorkspace:

@@ -95,7 +95,7 @@ func interpreterHarm(c shellscan.Command) string {
 	case !strings.HasPrefix(name, "node"):
 		inline = "-e -E"
 	}
-	args := shellscan.SplitLeading(c.Words[1:], inline+" -W -X -I")
+	args := shellscan.SplitLeading(c.Words[1:], inline+" -I -M -r -W -X --require")
 	var code []string
 	for _, option := range args.Options {
 		if shellscan.Among(option.Name, inline) {

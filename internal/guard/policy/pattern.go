@@ -115,8 +115,32 @@ func characterSet(glob []rune) (element, int, error) {
 	return set, end + 1, nil
 }
 
-// matches reports whether p matches all of text. With guess, each
-// shellscan.Unknown in text stands for whatever would make it match.
+// anyOne is to one character what shellscan.Unknown is to any text.
+const anyOne = '\uFFFA'
+
+// globShape marks as unknown what the wildcards in a file pattern would match.
+func globShape(glob string) string {
+	var shape strings.Builder
+	for i := 0; i < len(glob); i++ {
+		switch glob[i] {
+		case '*':
+			shape.WriteString(shellscan.Unknown)
+		case '[':
+			shape.WriteRune(anyOne)
+			for i < len(glob) && (glob[i] != ']' || glob[i-1] == ':') {
+				i++
+			}
+		case '?':
+			shape.WriteRune(anyOne)
+		default:
+			shape.WriteByte(glob[i])
+		}
+	}
+	return shape.String()
+}
+
+// matches reports whether p matches all of text. With guess, each unknown part
+// of text stands for whatever would make it match.
 func (p pattern) matches(text string, guess bool) bool {
 	// reached[i] is whether p[:i] can match the text so far.
 	reached := make([]bool, len(p)+1)
@@ -135,7 +159,7 @@ func (p pattern) matches(text string, guess bool) bool {
 		}
 		for i := len(p); i >= 0; i-- {
 			stays := i < len(p) && p[i].star && reached[i]
-			reached[i] = stays || i > 0 && reached[i-1] && p[i-1].accepts(r)
+			reached[i] = stays || i > 0 && reached[i-1] && (p[i-1].accepts(r) || guess && r == anyOne)
 		}
 	}
 	p.passStars(reached)

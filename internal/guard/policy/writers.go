@@ -18,7 +18,7 @@ type target struct {
 // changedBy returns why the files that c changes need approval, or "".
 func (f *files) changedBy(c shellscan.Command) string {
 	for _, t := range f.targets(c) {
-		if c.Remote && t.how != alters && !isHarmlessDevice(t.word.Text) && !strings.HasPrefix(t.word.Text, "/tmp/") {
+		if c.Remote && (t.how == overwrites || t.how == replaces) && !isHarmlessDevice(t.word.Text) && !strings.HasPrefix(t.word.Text, "/tmp/") {
 			return fmt.Sprintf("%s %s on another machine or in a container", t.how, t.word)
 		}
 		for _, path := range f.paths(c, t.word) {
@@ -47,12 +47,9 @@ func (f *files) removedBy(c shellscan.Command) string {
 // paths lists the absolute paths that w may name.
 func (f *files) paths(c shellscan.Command, w shellscan.Word) []string {
 	const maxMatches = 100
-	if rest, ok := strings.CutPrefix(w.Text, shellscan.Unknown); ok && strings.Contains(w.Source, "ASSAY_HOME") {
-		return []string{f.assayHome + rest}
-	}
 	path := c.Path(w, f.start, f.userHome)
 	if path == "" {
-		return nil
+		return f.likelyPaths(c, w)
 	}
 	if !w.Glob {
 		return []string{path}
@@ -63,6 +60,25 @@ func (f *files) paths(c shellscan.Command, w shellscan.Word) []string {
 	}
 	matches, _ := filepath.Glob(path) // a malformed pattern names just itself
 	return append(matches[:min(len(matches), maxMatches)], path)
+}
+
+// likelyPaths places a file whose folder is unknown, if its spelling says that
+// it is protected.
+func (f *files) likelyPaths(c shellscan.Command, w shellscan.Word) []string {
+	rest, computed := strings.CutPrefix(w.Text, shellscan.Unknown)
+	folder := w.Source
+	if !computed {
+		folder = c.Dir.Source
+	}
+	if rest = strings.TrimPrefix(rest, "/"); strings.Contains(folder, "ASSAY_HOME") {
+		return []string{f.assayHome + "/" + rest}
+	}
+	for name := range strings.FieldsSeq(sensitive) {
+		if within(rest, name) {
+			return []string{f.userHome + "/" + rest}
+		}
+	}
+	return nil
 }
 
 func (f *files) targets(c shellscan.Command) []target {
@@ -99,12 +115,14 @@ func (f *files) targets(c shellscan.Command) []target {
 		}
 	case "cp", "mv", "install", "ln", "rsync", "scp":
 		sources, destinations := f.copied(c)
-		add(overwrites, destinations...)
 		if program == "mv" {
+			add(replaces, destinations...)
 			add(moves, sources...)
+		} else {
+			add(overwrites, destinations...)
 		}
 	case "sed", "gsed", "perl":
-		args := shellscan.Split(words, "-e -f --expression --file")
+		args := shellscan.Split(words, "-e -f -M --expression --file")
 		if args.Has("-i --in-place") && len(args.Operands) > 0 {
 			if !args.Has("-e -f --expression --file") {
 				args.Operands = args.Operands[1:]
@@ -114,11 +132,7 @@ func (f *files) targets(c shellscan.Command) []target {
 	case "chmod", "chown", "chgrp", "chattr", "touch", "rmdir", "patch":
 		add(alters, shellscan.Split(words, "-d -r -t -i").Operands...)
 	case "mkdir":
-		for _, w := range shellscan.Split(words, "-m").Operands {
-			if _, err := os.Stat(c.Path(w, f.start, f.userHome)); err != nil {
-				add(alters, w)
-			}
-		}
+		add(creates, shellscan.Split(words, "-m").Operands...)
 	case "gzip", "bzip2", "xz", "gunzip":
 		if args := shellscan.Split(words, ""); !args.Has("-c -k -l -t --stdout --keep --list --test") {
 			add(alters, args.Operands...)

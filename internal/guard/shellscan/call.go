@@ -2,7 +2,6 @@ package shellscan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,6 +22,7 @@ func (s *scanner) add(c Command, at place) int {
 
 func (s *scanner) call(call *syntax.CallExpr, redirs []*syntax.Redirect, at place) {
 	first := len(s.commands)
+	at.wrapped, at.status = false, statusOf(call)
 	c := Command{Words: s.words(call.Args, at)}
 	c.Redirects = s.redirects(redirs, &at)
 	at.feeders = s.programsSince(first, at.feeders)
@@ -37,6 +37,22 @@ func (s *scanner) call(call *syntax.CallExpr, redirs []*syntax.Redirect, at plac
 	}
 }
 
+// statusOf finds the substitution in `name=$(...)`.
+func statusOf(call *syntax.CallExpr) *syntax.CmdSubst {
+	if len(call.Args) > 0 || len(call.Assigns) != 1 || call.Assigns[0].Value == nil {
+		return nil
+	}
+	parts := call.Assigns[0].Value.Parts
+	if quoted, ok := parts[0].(*syntax.DblQuoted); ok && len(parts) == 1 {
+		parts = quoted.Parts
+	}
+	if len(parts) != 1 {
+		return nil
+	}
+	subst, _ := parts[0].(*syntax.CmdSubst)
+	return subst
+}
+
 // run lists c and then whatever c runs.
 func (s *scanner) run(c Command, at place) {
 	if !s.descend(&at) || !s.spend(len(c.Words)) {
@@ -46,13 +62,20 @@ func (s *scanner) run(c Command, at place) {
 	if len(c.Words) == 0 {
 		return
 	}
-	if f := s.function(c.Words[0].Text); f != nil {
+	direct := func() {
+		s.builtin(c.Words[0].Text, c.Words[1:])
+		at.wrapped = true
+		s.unwrap(c.Program(), c.Words[1:], at)
+	}
+	if f := s.function(c.Words[0].Text); f != nil && !at.wrapped {
 		s.commands[i].Function, s.commands[i].Forks = true, f.running && at.forked
 		s.invoke(f, c.Words, at)
-		return
+		// The definition may have been in a branch or subshell that is over.
+		at = at.maybe()
+		s.branch(direct)
+	} else {
+		direct()
 	}
-	s.builtin(c.Words[0].Text, c.Words[1:])
-	s.unwrap(c.Program(), c.Words[1:], at)
 	s.commands[i].Wraps = len(s.commands) > i+1
 }
 
@@ -139,104 +162,3 @@ func (s *scanner) redirects(redirs []*syntax.Redirect, at *place) []Redirect {
 }
 
 func isProcess(w Word) bool { return strings.HasPrefix(w.Source, "<(") }
-
-// output is what the commands print, if that is plain from their words.
-func output(commands []Command) Word {
-	var text strings.Builder
-	for _, c := range commands {
-		switch name := c.Program(); {
-		case c.Stdin != nil && (name == "tee" || name == "cat" && len(c.Words) == 1):
-			text.Reset()
-			text.WriteString(c.Stdin.Text)
-		case name == "echo":
-			args := c.Words[1:]
-			for len(args) > 0 && Among(args[0].Text, "-n -e -E -ne -en") {
-				args = args[1:]
-			}
-			text.WriteString(unescape(join(args).Text) + "\n")
-		case name == "printf" && len(c.Words) > 1:
-			printf(&text, c.Words[1].Text, c.Words[2:])
-		default:
-			text.WriteString(Unknown + "\n")
-		}
-		if text.Len() > MaxBytes {
-			return unknownWord()
-		}
-	}
-	return Word{Text: text.String()}
-}
-
-// printf fills in %s, and leaves any other conversion unknown.
-func printf(out *strings.Builder, format string, args []Word) {
-	pieces := strings.Split(strings.ReplaceAll(unescape(format), "%%", "%\x00"), "%")
-	for out.Len() <= MaxBytes {
-		left := len(args)
-		out.WriteString(pieces[0])
-		for _, piece := range pieces[1:] {
-			switch {
-			case strings.HasPrefix(piece, "\x00"):
-				out.WriteString("%" + piece[1:])
-			case !strings.HasPrefix(piece, "s"):
-				out.WriteString(Unknown + piece)
-			case len(args) > 0:
-				out.WriteString(args[0].Text + piece[1:])
-				args = args[1:]
-			default:
-				out.WriteString(piece[1:])
-			}
-		}
-		if len(args) == 0 || len(args) == left {
-			return
-		}
-	}
-}
-
-type function struct {
-	name    string
-	body    *syntax.Stmt
-	at      place // of its definition
-	called  bool
-	running bool
-}
-
-func (s *scanner) define(decl *syntax.FuncDecl, at place) {
-	if decl.Name != nil && decl.Body != nil {
-		s.functions = append(s.functions, &function{name: decl.Name.Value, body: decl.Body, at: at})
-	}
-}
-
-func (s *scanner) function(name string) *function {
-	s.spend(len(s.functions))
-	for _, f := range slices.Backward(s.functions) {
-		if f.name == name {
-			return f
-		}
-	}
-	return nil
-}
-
-func (s *scanner) invoke(f *function, words []Word, at place) {
-	if f.running {
-		return
-	}
-	f.called, f.running = true, true
-	at.source, at.forked = f.at.source, false
-	outer := s.args
-	// A branch, because the function may return early and its locals end with it.
-	s.branch(func() {
-		s.args = words
-		s.stmt(f.body, at.maybe())
-		s.args = outer
-	})
-	f.running = false
-}
-
-// uncalledFunctions scans the functions that the line only defines, since a
-// trap, another shell or a later line may call them.
-func (s *scanner) uncalledFunctions() {
-	for i := 0; i < len(s.functions) && s.err == nil; i++ {
-		if f := s.functions[i]; !f.called {
-			s.invoke(f, nil, f.at)
-		}
-	}
-}

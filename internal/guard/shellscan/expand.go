@@ -247,11 +247,17 @@ func (s *scanner) expansion(f *fields, part syntax.WordPart, quoted bool, at pla
 // search scans the commands inside a node whose own value is not followed.
 func (s *scanner) search(node syntax.Node, at place) {
 	inner := at.hide(BySubstitution)
-	inner.forked = true
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst:
-			s.subshell(func() { s.list(node.Stmts, inner) })
+			within := inner
+			if node == at.status {
+				within = at
+			}
+			s.subshell(func() {
+				s.errexit = false // bash drops it here
+				s.list(node.Stmts, within)
+			})
 			return false
 		case *syntax.ProcSubst:
 			fed := inner

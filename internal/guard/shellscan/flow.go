@@ -15,6 +15,7 @@ type place struct {
 	depth       int
 	stdin       *Word
 	feeders     []string
+	status      *syntax.CmdSubst // the substitution that gives a bare assignment its exit status
 	hidden      Hiding
 	tested      bool // `set -e` does not apply here
 	conditional bool
@@ -23,6 +24,7 @@ type place struct {
 	background  bool
 	forked      bool
 	remote      bool
+	wrapped     bool // a program, not the shell, looks up the name, so it is no function
 }
 
 func (p place) hide(how Hiding) place {

@@ -131,8 +131,10 @@ func (c Command) Path(w Word, start, home string) string {
 // enter returns the folder that `cd to` leads to from dir.
 func enter(dir, to Word) Word {
 	switch {
-	case !to.Known() || !to.rooted() && !dir.Known():
-		return unknownWord()
+	case !to.Known():
+		return Word{Text: Unknown, Source: to.Source}
+	case !to.rooted() && !dir.Known():
+		return dir
 	case to.rooted():
 		return Word{Text: to.Text}
 	case strings.HasPrefix(dir.Text, Home):
