@@ -73,8 +73,8 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 		outcome.Cancelled, outcome.ExitCode = true, -1
 		return outcome, ctx.Err()
 	}
-	if outcome.Cancelled {
-		return outcome, ErrClosed
+	if outcome.Cancelled { // by the helper, which was told to end
+		return outcome, ErrDied
 	}
 	return outcome, err
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -86,7 +85,7 @@ func (d *Disk) Search(ctx context.Context, query Query) (Findings, error) {
 
 type search struct {
 	Query
-	pattern *regexp.Regexp
+	pattern *matcher
 	passed  int // hits before Offset
 	found   Findings
 }
@@ -98,7 +97,7 @@ func (s *search) compile() (err error) {
 		}
 	}
 	if s.Regexp != "" {
-		s.pattern, err = regexp.Compile("(?m)" + s.Regexp)
+		s.pattern, err = newMatcher(s.Regexp)
 	}
 	return err
 }
@@ -133,7 +132,7 @@ func (s *search) visit(path string) error {
 	if err != nil {
 		return err
 	}
-	if file, ok := textfile.Decode(data); ok && file.Text != "" && s.pattern.MatchString(file.Text) {
+	if file, ok := textfile.Decode(data); ok && file.Text != "" && s.pattern.mayMatch(file.Text) {
 		s.grep(path, strings.Split(strings.TrimSuffix(file.Text, "\n"), "\n"))
 	}
 	return nil
@@ -142,7 +141,7 @@ func (s *search) visit(path string) error {
 func (s *search) grep(path string, lines []string) {
 	count := 0
 	for i, line := range lines {
-		if !s.pattern.MatchString(line) {
+		if !s.pattern.matches(line) {
 			continue
 		}
 		if count++; s.PerFile {

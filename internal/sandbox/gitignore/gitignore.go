@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -52,6 +53,7 @@ func (r Rules) Enter(dir string, read ReadFunc) Rules {
 
 // Ignored judges a path directly inside the folder of these rules.
 func (r Rules) Ignored(path string, isDir bool) bool {
+	path = bytewise(path)
 	name := filepath.Base(path)
 	for _, rule := range slices.Backward(r) {
 		subject := name
@@ -88,11 +90,11 @@ func commonDir(repository string, read ReadFunc) string {
 
 func parse(dir, content string) Rules {
 	var rules Rules
-	for line := range strings.SplitSeq(content, "\n") {
+	for line := range strings.SplitSeq(bytewise(content), "\n") {
 		if line = trimSpaces(line); line == "" || line[0] == '#' {
 			continue
 		}
-		r := rule{base: strings.TrimSuffix(dir, "/") + "/"}
+		r := rule{base: strings.TrimSuffix(bytewise(dir), "/") + "/"}
 		line, r.negated = strings.CutPrefix(line, "!")
 		line, r.dirOnly = strings.CutSuffix(line, "/")
 		r.anchored = strings.Contains(line, "/")
@@ -101,6 +103,18 @@ func parse(dir, content string) Rules {
 		}
 	}
 	return rules
+}
+
+// bytewise makes a rune of each byte, because git's ? and [...] match one byte.
+func bytewise(s string) string {
+	if utf8.RuneCountInString(s) == len(s) {
+		return s
+	}
+	runes := make([]rune, len(s))
+	for i := range len(s) {
+		runes[i] = rune(s[i])
+	}
+	return string(runes)
 }
 
 // trimSpaces removes the final spaces that no backslash protects.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -57,15 +58,14 @@ const wrapper = `read -r __assay_line <&8 || exit 125; exec 8<&-; __assay_line=$
 	`{ __assay_code=$?; set +eux; command pwd; command printf '\0'; export -p; command printf '\0'; } >&9 2>/dev/null; ` +
 	`exit "$__assay_code"`
 
-// program returns the path and name of the shell.
-var program = sync.OnceValues(func() (path, name string) {
-	if path, err := exec.LookPath("bash"); err == nil {
-		return path, "bash"
+// program returns the path of the shell and its first arguments.
+var program = sync.OnceValues(func() (path string, args []string) {
+	for _, name := range []string{"bash", "/bin/bash"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, []string{"bash", "--norc"} // under sshd, even bash -c reads .bashrc
+		}
 	}
-	if path, err := exec.LookPath("/bin/bash"); err == nil {
-		return path, "bash"
-	}
-	return "/bin/sh", "sh"
+	return "/bin/sh", []string{"sh"}
 })
 
 // Start starts a command. It calls announce with the session's id before the
@@ -74,9 +74,10 @@ func Start(spec Spec, announce func(session int, running bool)) (*Shell, error) 
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
-	path, name := program()
+	path, args := program()
+	name := args[0]
 	cmd := &exec.Cmd{
-		Path: path, Args: []string{name, "-c", wrapper, name, spec.Line}, Dir: spec.Dir, Env: spec.environ(),
+		Path: path, Args: append(slices.Clip(args), "-c", wrapper, name, spec.Line), Dir: spec.Dir, Env: spec.environ(),
 		// A new session has no terminal, so ssh and git cannot prompt on ours.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: spec.PTY},
 	}

@@ -37,10 +37,10 @@ func nearest(content, wanted string) string {
 func likeliest(lines, want []string) (start int, ok bool) {
 	scores := make([]float64, len(lines))
 	for offset, wanted := range want {
-		var pairs pairSet
-		size := pairs.add(wanted)
-		for i := offset; size > 0 && i < len(lines); i++ {
-			scores[i-offset] += pairs.likeness(size, lines[i])
+		var pairs pairBag
+		pairs.add(strings.TrimSpace(wanted))
+		for i := offset; pairs.size > 0 && i < len(lines); i++ {
+			scores[i-offset] += pairs.likeness(strings.TrimSpace(lines[i]))
 		}
 	}
 	best := 0.3
@@ -52,28 +52,37 @@ func likeliest(lines, want []string) (start int, ok bool) {
 	return start, ok
 }
 
-// pairSet holds the pairs of neighbouring bytes in a line. Comparing those
+// pairBag counts the pairs of neighbouring bytes in a line. Comparing those
 // takes linear time, where edit distance would stall on a large file.
-type pairSet [1 << 16]bool
+type pairBag struct {
+	counts [1 << 16]int32
+	size   int
+}
 
-func (p *pairSet) add(line string) (size int) {
-	line = strings.TrimSpace(line)
+func (b *pairBag) add(line string) {
 	for i := 1; i < len(line); i++ {
-		p[int(line[i-1])<<8|int(line[i])] = true
+		*b.count(line, i)++
+		b.size++
 	}
-	return max(len(line)-1, 0)
+}
+
+func (b *pairBag) count(line string, i int) *int32 {
+	return &b.counts[int(line[i-1])<<8|int(line[i])]
 }
 
 // likeness is Dice's coefficient, from 0 to 1.
-func (p *pairSet) likeness(size int, line string) float64 {
-	line = strings.TrimSpace(line)
+func (b *pairBag) likeness(line string) float64 {
 	shared := 0
 	for i := 1; i < len(line); i++ {
-		if p[int(line[i-1])<<8|int(line[i])] {
+		count := b.count(line, i)
+		if *count--; *count >= 0 {
 			shared++
 		}
 	}
-	return 2 * float64(min(shared, size)) / float64(size+max(len(line)-1, 0))
+	for i := 1; i < len(line); i++ {
+		*b.count(line, i)++
+	}
+	return 2 * float64(shared) / float64(b.size+max(len(line)-1, 0))
 }
 
 // linesAt shows the lines that hold the first few of these offsets.
