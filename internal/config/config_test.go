@@ -62,7 +62,7 @@ func TestLoad(t *testing.T) {
 		"plain":  sample,
 		"CRLF":   "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		"UTF-16": inUTF16(sample),
-		"inline": `model = { provider = "custom", name = 'some-model', base_url = "http://127.0.0.1:8080/v1", context_window = 2e5 }
+		"inline": `model = { provider = "Custom", name = 'some-model', base_url = "http://127.0.0.1:8080/v1", context_window = 2e5 }
 			fallback = [{ provider = "ollama", "name" = "small" }]
 			roles.reflect.name = "cheap"
 			agent = { max_usd = 2.0, ralph_loop = "auto" }
@@ -92,9 +92,9 @@ func TestMistakes(t *testing.T) {
 		{"[model]\n\nmax_steps = 3", 3, "model.max_steps", "did you mean agent.max_steps?"},
 		{"provider = 'x'", 1, "provider", "did you mean model.provider?"},
 		{"[roles.embed]\nurl = 'x'", 2, "roles.embed.url", "did you mean roles.embed.base_url?"},
-		{"[[fallback]]\n[[fallback]]\nnmae = 'x'", 3, "fallback.1.nmae", "did you mean fallback.1.name?"},
+		{"[[fallback]]\n[[fallback]]\nnaem = 'x'", 3, "fallback.1.naem", "did you mean fallback.1.name?"},
 		{"[model]\ncolour = 1", 2, "model.colour", "model holds provider, name"},
-		{"[modle]\nname = 'x'", 1, "modle", "did you mean [model]?"},
+		{"[modl]\nname = 'x'", 1, "modl", "did you mean [model]?"},
 		{"[reflect]", 1, "reflect", "did you mean [roles.reflect]?"},
 		{"[roles.planner]", 1, "roles.planner", "reflect, summary, auditor, embed"},
 		{"[[fallbacks]]", 1, "fallbacks", "[[fallback]]"},
@@ -110,6 +110,7 @@ func TestMistakes(t *testing.T) {
 		{"[model]\nname = “gpt”", 2, "model.name", "double quotes"},
 		{"[model]\nname =", 2, "model.name", "double quotes"},
 		{"[model]\nname: x", 2, "", "not valid TOML"},
+		{"[model]\nname\u00a0= 'x'", 2, "", "invisible character U+00A0"},
 		{"\n[model\n", 2, "", "not valid TOML"},
 		{"[model]\nname = 'a'\nname = 'b'", 3, "model.name", "already set on line 2"},
 		{"[model]\n[agent]\n[model]", 3, "model", "already set on line 1"},

@@ -2,8 +2,11 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -151,13 +154,21 @@ func (p *parser) garbledLine(start int, err error) int {
 		n.problem = cause.Message
 	}
 	written, _, found := strings.Cut(p.text[start:end], "=")
-	if key := strings.TrimSpace(written); found && isBareKey(strings.ReplaceAll(key, ".", "_")) && !looksLikeKey(key) {
+	if i := strings.IndexFunc(p.text[start:end], isInvisible); i >= 0 {
+		r, _ := utf8.DecodeRuneInString(p.text[start+i:])
+		n.problem = fmt.Sprintf("it has the invisible character %U; type the line again", r)
+	} else if key := strings.TrimSpace(written); found && isBareKey(strings.ReplaceAll(key, ".", "_")) && !looksLikeKey(key) {
 		n.key, n.value = join(p.table, key), p.valueStart(start+len(written))
 		value, _, _ := strings.Cut(p.text[n.value-1:end], " #")
 		n.end = max(n.value, n.value-1+len(strings.TrimRight(value, " \t")))
 	}
 	p.nodes = append(p.nodes, n)
 	return end
+}
+
+// isInvisible finds the odd spaces that come with text pasted from a web page.
+func isInvisible(r rune) bool {
+	return r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
 }
 
 // skipBlank returns the first offset from i on that is not space or comment.

@@ -42,16 +42,17 @@ func (c *Config) fields() []field {
 }
 
 func (m *Model) fields(table string) []field {
+	wires := oneOf("chat", "responses", "anthropic", "gemini")
 	efforts := oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max")
 	return []field{
-		{table + ".provider", stringValue{&m.Provider, nil}, "who serves the model, such as openai, ollama or custom"},
+		{table + ".provider", keywordValue{stringValue{&m.Provider, nil}}, "who serves the model, such as openai, ollama or custom"},
 		{table + ".name", stringValue{&m.Name, nil}, "the provider's name for the model"},
 		{table + ".base_url", stringValue{&m.BaseURL, checkURL}, "the API's address, if not the provider's usual one"},
-		{table + ".wire", stringValue{&m.Wire, oneOf("chat", "responses", "anthropic", "gemini")}, "the API's format: chat, responses, anthropic or gemini"},
+		{table + ".wire", keywordValue{stringValue{&m.Wire, wires}}, "the API's format: chat, responses, anthropic or gemini"},
 		{table + ".key_env", stringValue{&m.KeyEnv, checkKeyName}, "the name of the variable that holds the API key"},
 		{table + ".context_window", intValue{&m.ContextWindow, 0, 1e9}, "tokens that the model can read; 0 to look it up"},
 		{table + ".max_output_tokens", intValue{&m.MaxOutputTokens, 0, 1e9}, "tokens in one reply; 0 for the default"},
-		{table + ".reasoning_effort", stringValue{&m.ReasoningEffort, efforts}, "how hard the model thinks, such as low or high"},
+		{table + ".reasoning_effort", keywordValue{stringValue{&m.ReasoningEffort, efforts}}, "how hard the model thinks, such as low or high"},
 		{table + ".input_price", floatValue{&m.InputPrice, 1e6}, "US dollars per million tokens read; 0 to look it up"},
 		{table + ".output_price", floatValue{&m.OutputPrice, 1e6}, "US dollars per million tokens written; 0 to look it up"},
 	}

@@ -53,7 +53,7 @@ func TestSet(t *testing.T) {
 		{"repair repeat", "[model]\nname = 'a'\nname = 'b'\n", set("model.name", "c"), "[model]\nname = \"c\"\n"},
 		{"repair scalar table", "model = 'a'\n", set("model.name", "a"), "[model]\nname = \"a\"\n"},
 		{"unset unknown", "[model]\napi_key = abc\nname = 'a'\n", unset("model.api_key"), "[model]\nname = 'a'\n"},
-		{"unset unknown table", "[modle]\nname = 'a'\n[agent]\n", unset("modle"), "[agent]\n"},
+		{"unset unknown table", "[modl]\nname = 'a'\n[agent]\n", unset("modl"), "[agent]\n"},
 		{"unset beside mistake", "[[fallback]]\n[[fallback]]\nwire = 1\n", unset("fallback.0"), "[[fallback]]\nwire = 1\n"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -81,7 +81,7 @@ func TestRefusedSetChangesNothing(t *testing.T) {
 		{sample, set("fallback.2.name", "a"), "next one is fallback.1"},
 		{sample, set("fallback.-1.name", "a"), "unknown key"},
 		{sample, set("fallback.name", "a"), "fallback.0.name"},
-		{sample, unset("model.nmae"), "model.name?"},
+		{sample, unset("model.naem"), "model.name?"},
 		{"[model\nname = 'a'\n", set("model.name", "b"), "line 1"},
 	} {
 		path := file(t, tc.before)

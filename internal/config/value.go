@@ -48,6 +48,16 @@ func (v stringValue) set(decoded any) error {
 	return nil
 }
 
+// keywordValue is a string in which case does not matter.
+type keywordValue struct{ stringValue }
+
+func (v keywordValue) set(decoded any) error {
+	if s, ok := decoded.(string); ok {
+		decoded = strings.ToLower(s)
+	}
+	return v.stringValue.set(decoded)
+}
+
 type intValue struct {
 	p           *int
 	least, most int

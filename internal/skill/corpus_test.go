@@ -151,6 +151,9 @@ func TestCorpus(t *testing.T) {
 		smallTalk.add(len(recalled) > 0)
 	}
 	t.Log("questions about people's lives that are offered a skill:", smallTalk)
+	if smallTalk.percent() > 15 {
+		t.Error("Recall offers skills for unrelated requests")
+	}
 }
 
 // A new user's library holds one skill, where word counts say nothing.

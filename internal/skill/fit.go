@@ -89,10 +89,11 @@ func (v view) topicOf(terms []string) (topic, error) {
 }
 
 // rarity is 1 for a word that describes at most one skill, and falls towards 0
-// as it describes more of them.
+// as it describes more of them: slowly, since ten skills on one subject do not
+// make a request about it unrelated.
 func rarity(described, skills int) float64 {
 	all := float64(skills + unseenSkills)
-	return math.Log(all/float64(max(described, 1))) / math.Log(all)
+	return math.Sqrt(math.Log(all/float64(max(described, 1))) / math.Log(all))
 }
 
 func (v view) fits(e entry, t topic) (bool, error) {

@@ -84,6 +84,9 @@ func cutAtFence(s string) (front, after string, found bool) {
 
 var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z_][\w.-]*)[ \t]*:`) })
 
+// colourCode matches what comes along when text is copied from a terminal's log.
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
 func isIndented(line string) bool { return line[0] == ' ' || line[0] == '\t' }
 
 // proseAfterGap reports whether a paragraph or heading starts within front.
@@ -136,7 +139,7 @@ func pairsOf(mapping *yaml.Node) []pair {
 // YAML, such as one with an unquoted colon, as the text that it is.
 func loosePairs(front string) []pair {
 	var blocks []string
-	for line := range strings.Lines(front) {
+	for line := range strings.Lines(colourCode().ReplaceAllString(front, "")) {
 		if keyLine().MatchString(line) {
 			blocks = append(blocks, line)
 		} else if len(blocks) > 0 && line[0] != '#' {

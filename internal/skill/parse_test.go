@@ -28,6 +28,8 @@ func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"unclosed":        "---\n" + front + "\n" + body,
 		"unclosed, tight": "---\n" + front + body,
 		"capital keys":    strings.NewReplacer("name:", "Name:", "description:", "Description:").Replace(clean),
+		"stray zero":      strings.ReplaceAll(clean, "make", "ma\x00ke"),
+		"colour codes":    strings.ReplaceAll(clean, "name: deploy", "\x1b[32mname: deploy\x1b[0m"),
 		"no space":        strings.ReplaceAll(clean, "name: ", "name:"),
 		"wrapped":         "---\nname: deploy\ndescription: Use when: the\ncafé site changes\n---\n" + body,
 		"folded":          "---\nname: deploy\ndescription: >\n\tUse when: the\n\tcafé site changes\n---\n" + body,

@@ -94,11 +94,20 @@ func at(root, file string) Skill {
 }
 
 func readSource(path string) (string, error) {
-	source, err := readText(os.OpenFile, path)
-	if err == nil && strings.TrimSpace(source) == "" {
+	data, err := readBytes(os.OpenFile, path)
+	if err != nil {
+		return "", err
+	}
+	// A stray zero byte is damage to a text, unless other control bytes come with it.
+	decoded := text.Decode(data)
+	source := strings.ReplaceAll(decoded, "\x00", "")
+	switch {
+	case len(source) < len(decoded) && strings.ContainsFunc(source, func(r rune) bool { return r < '\t' }):
+		return "", errNotText
+	case strings.TrimSpace(source) == "":
 		return "", errors.New("the file is empty")
 	}
-	return source, err
+	return source, nil
 }
 
 type opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
@@ -110,7 +119,7 @@ func readText(open opener, name string) (string, error) {
 	}
 	source := text.Decode(data)
 	if strings.ContainsRune(source, 0) {
-		return "", errors.New("the file is not text")
+		return "", errNotText
 	}
 	return source, nil
 }
@@ -135,7 +144,10 @@ func readBytes(open opener, name string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-var errTooLarge = errors.New("the file is over the limit of 1 MiB; split it into smaller files")
+var (
+	errNotText  = errors.New("the file is not text")
+	errTooLarge = errors.New("the file is over the limit of 1 MiB; split it into smaller files")
+)
 
 // reason words an error for a message that already names the path.
 func reason(err error) string {

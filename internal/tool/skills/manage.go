@@ -150,12 +150,16 @@ func (t toolbox) apply(ctx context.Context, s skill.Skill, op operation) (skill.
 	case "create":
 		return t.lib.Create(ctx, skill.Draft{Name: op.Name, Category: op.Category, Description: op.Description, Content: op.Content})
 	case "edit":
-		if op.FilePath != "" && !strings.EqualFold(op.FilePath, skill.FileName) {
+		if op.file() != skill.FileName {
 			return s, errors.New("edit replaces the instructions; use write_file for a support file")
 		}
-		return t.lib.Edit(ctx, skill.Draft{Name: s.ID, Description: op.Description, Content: op.Content})
+		return t.lib.Edit(ctx, skill.Draft{Name: s.ID, Description: op.Description, Content: unexpand(s, op.Content)})
 	case "patch":
-		return t.lib.Patch(ctx, s.ID, skill.Replacement{File: op.FilePath, Old: op.OldString, New: *op.NewString, All: op.ReplaceAll})
+		r := skill.Replacement{File: op.FilePath, Old: op.OldString, New: *op.NewString, All: op.ReplaceAll}
+		if op.file() == skill.FileName {
+			r.Old, r.New = unexpand(s, r.Old), unexpand(s, r.New)
+		}
+		return t.lib.Patch(ctx, s.ID, r)
 	case "write_file":
 		return t.lib.WriteFile(ctx, s.ID, op.FilePath, *cmp.Or(op.FileContent, &op.Content))
 	default:
@@ -176,7 +180,7 @@ func (t toolbox) archive(ctx context.Context, s skill.Skill) tool.Result {
 
 // file is the file of the skill that op changes.
 func (op operation) file() string {
-	if op.Action == "create" || op.FilePath == "" {
+	if op.Action == "create" || op.FilePath == "" || strings.EqualFold(op.FilePath, skill.FileName) {
 		return skill.FileName
 	}
 	return op.FilePath

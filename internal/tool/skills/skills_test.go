@@ -126,6 +126,15 @@ func TestLifeOfASkill(t *testing.T) {
 	b.call("skill_view", `{"name": "own"}`, tool.StatusFailed, "no skill is named")
 }
 
+func TestPatchTakesTextAsItWasViewed(t *testing.T) {
+	b := newBench(t)
+	b.put("own/SKILL.md", "Run ${HERMES_SKILL_DIR}/a.sh")
+	args := fmt.Sprintf(`{"action": "patch", "name": "own", "old_string": %q, "new_string": %q}`, b.root+"/own/a.sh", b.root+"/own/b.sh")
+	if diff := b.call("skill_manage", args, tool.StatusOK).Diff; !strings.Contains(diff, "+Run ${HERMES_SKILL_DIR}/b.sh") {
+		t.Errorf("got\n%s", diff)
+	}
+}
+
 func TestIncompleteCallsChangeNothing(t *testing.T) {
 	b := newBench(t)
 	b.put("own/SKILL.md", "Keep.")

@@ -75,12 +75,23 @@ func fileList(s skill.Skill, room int) string {
 	return "Files (pass one as file_path): " + strings.Join(files, ", ") + "\n"
 }
 
+const dirVariable = "${HERMES_SKILL_DIR}"
+
 func (t toolbox) expand(s skill.Skill, body string) string {
-	pairs := []string{"${HERMES_SKILL_DIR}", s.Dir()}
+	pairs := []string{dirVariable, s.Dir()}
 	if t.opts.Conversation != nil {
 		pairs = append(pairs, "${HERMES_SESSION_ID}", t.opts.Conversation())
 	}
 	return strings.NewReplacer(pairs...).Replace(body)
+}
+
+// unexpand undoes expand in text that a model copied from a view, so that it
+// matches the file and the skill stays portable.
+func unexpand(s skill.Skill, copied string) string {
+	if !strings.Contains(s.Body, dirVariable) || strings.Contains(s.Body, s.Dir()) {
+		return copied
+	}
+	return strings.ReplaceAll(copied, s.Dir(), dirVariable)
 }
 
 // page returns head and as much of content, from offset on, as fits in limit.
