@@ -150,7 +150,8 @@ func TestReadPagesThroughEverything(t *testing.T) {
 		lines, note, _ := strings.Cut(result.Text, "\n[")
 		got.WriteString(lines + "\n")
 		if more = result.Truncated; more {
-			_, err := fmt.Sscanf(note[strings.Index(note, "offset"):], "offset=%d", &offset)
+			_, next, _ := strings.Cut(note, "offset=")
+			_, err := fmt.Sscanf(next, "%d", &offset)
 			f.must(err)
 		}
 	}
@@ -205,7 +206,7 @@ func TestReplace(t *testing.T) {
 	f.call("patch", args{"path": "code", "old_string": "func a"}, tool.StatusFailed, "new_string")
 	f.call("patch", args{"path": "overlap", "old_string": "aa", "new_string": "b"}, tool.StatusFailed, "2 times")
 	f.call("patch", args{"path": "image", "old_string": "x", "new_string": "b"}, tool.StatusFailed, "binary")
-	f.call("patch", args{"path": "numbers", "old_string": "n 77 of teh", "new_string": "b"}, tool.StatusFailed, "4|n 77 of")
+	f.call("patch", args{"path": "numbers", "old_string": "n 77 of thy", "new_string": "b"}, tool.StatusFailed, "4|n 77 of")
 	f.holds("code", code)
 
 	if got := f.call("patch", edit("b() {\n", "c() {\n\tgo a()\n"), tool.StatusOK, "line 4"); !strings.Contains(got.Diff, "+\tgo a()\n") {
