@@ -18,8 +18,8 @@ const (
 	minOutputLimit = 2000
 )
 
-// window is the model's context size in tokens, or 0 if nobody knows.
-func (t *Turn) window(ctx context.Context) int {
+// Window is the model's context size in tokens, or 0 if nobody knows.
+func (t *Turn) Window(ctx context.Context) int {
 	stated, learnt := t.agent.Model.Info(ctx).ContextWindow, t.conversation.gauge.window
 	if stated == 0 || learnt > 0 && learnt < stated {
 		return learnt
@@ -29,7 +29,7 @@ func (t *Turn) window(ctx context.Context) int {
 
 // outputLimit shares a third of the room among a step's calls.
 func (t *Turn) outputLimit(ctx context.Context, calls int) int {
-	window := t.window(ctx)
+	window := t.Window(ctx)
 	if window == 0 {
 		return tool.DefaultOutputLimit
 	}
@@ -42,7 +42,7 @@ func (t *Turn) makeRoom(ctx context.Context) error {
 	if c.Tokens() < alwaysFits {
 		return nil
 	}
-	window := t.window(ctx)
+	window := t.Window(ctx)
 	if window == 0 || c.history.bytes <= c.gauge.room(window) {
 		return nil
 	}
@@ -83,7 +83,14 @@ func tooLarge(problem string) error {
 // summary of old messages, then cutting the newest output.
 func (t *Turn) compact(ctx context.Context, window int) (shrunk bool, err error) {
 	c := t.conversation
-	h, room := &c.history, c.gauge.room(window)
+	// A new prefix comes first, as it too is cut to fit the window.
+	prefix, err := t.agent.Prefix(ctx)
+	if err != nil {
+		return false, err
+	}
+	gauge := c.gauge
+	gauge.prefixBytes = prefixSize(prefix)
+	h, room := &c.history, gauge.room(window)
 	plan := &journal.Compaction{Reason: "the window is nearly full", MaskBefore: h.seqs[h.lastStep()]}
 
 	if masked := h.compacted(plan); masked.bytes > room/2 {
@@ -98,15 +105,11 @@ func (t *Turn) compact(ctx context.Context, window int) (shrunk bool, err error)
 		plan.ClipTo = max(room/3/results, shortOutput)
 	}
 	next := h.compacted(plan)
-	if next.bytes > h.bytes-shortOutput {
+	if gauge.prefixBytes+next.bytes > c.gauge.prefixBytes+h.bytes-shortOutput {
 		return false, nil
 	}
-	prefix, err := t.agent.Prefix(ctx)
-	if err != nil {
-		return false, err
-	}
 	notice := &journal.Notice{Text: fmt.Sprintf("Compacted the context from about %d to %d tokens. The journal keeps everything.",
-		c.Tokens(), c.gauge.tokens(next.bytes))}
+		c.Tokens(), gauge.tokens(next.bytes))}
 	return true, t.Record(plan, prefix, notice)
 }
 

@@ -20,7 +20,7 @@ var summaryPrompt string
 func (t *Turn) summarise(ctx context.Context, messages []*llm.Message, limit int) (string, llm.Usage, error) {
 	limit = min(limit, 12_000)
 	model := cmp.Or(t.agent.Summarizer, t.agent.Model)
-	window := t.window(ctx)
+	window := t.Window(ctx)
 	if own := model.Info(ctx).ContextWindow; own > 0 && model != t.agent.Model {
 		window = own
 	}

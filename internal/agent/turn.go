@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,7 @@ type Turn struct {
 
 	steps       []tool.Step
 	nudges      []string
+	told        []string
 	callStarted time.Time
 	begun       bool
 	slips       int  // unusable replies in a row
@@ -87,6 +89,14 @@ func (t *Turn) RecordCall(call tool.Call) error {
 func (t *Turn) RecordResult(call tool.Call, result tool.Result) error {
 	t.steps = append(t.steps, tool.Step{Call: call, Result: result})
 	return t.Record(&journal.Result{CallID: call.ID, Tool: call.Name, Result: result, Millis: time.Since(t.callStarted).Milliseconds()})
+}
+
+// NotifyOnce is Notify for what may come up many times in a turn.
+func (t *Turn) NotifyOnce(text string) {
+	if !slices.Contains(t.told, text) {
+		t.told = append(t.told, text)
+		t.Notify(text)
+	}
 }
 
 func (t *Turn) begin(ctx context.Context) error {

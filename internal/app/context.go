@@ -35,7 +35,7 @@ func (a *App) Context(ctx context.Context, folder string, warn func(string)) (Co
 		report.Parts = append(report.Parts, ContextPart{name, bytes})
 		report.TotalBytes += bytes
 	}
-	for _, part := range session.promptParts(ctx, warn) {
+	for _, part := range session.promptParts(func() int { return model.Info(ctx).ContextWindow }, warn) {
 		add(part.Name, len(part.Text))
 	}
 	for _, spec := range session.agent.Door.Tools.Specs() {

@@ -96,7 +96,8 @@ func (a *App) assemble(record *journal.Conversation, user User, model llm.Model)
 			USD:   a.Config.Agent.MaxUSD,
 		},
 		System: func(ctx context.Context) (string, error) {
-			return prompt.Join(s.promptParts(ctx, agent.TurnOf(ctx).Notify)), nil
+			turn := agent.TurnOf(ctx)
+			return prompt.Join(s.promptParts(func() int { return turn.Window(ctx) }, turn.NotifyOnce)), nil
 		},
 		Briefers: []agent.Briefer{&situation{helper: helper}, skillOffers{a.Library}},
 	}
@@ -120,13 +121,8 @@ func toolSet(all []*tool.Tool) *tool.Set {
 	return tool.NewSet(resident, deferred)
 }
 
-func (s *Session) promptParts(ctx context.Context, warn func(string)) []prompt.Part {
-	return prompt.Sources{
-		Soul:   s.app.Home.soul(),
-		Folder: s.conversation.Folder,
-		Window: func() int { return s.Model(ctx).ContextWindow },
-		Warn:   warn,
-	}.Parts()
+func (s *Session) promptParts(window func() int, warn func(string)) []prompt.Part {
+	return prompt.Sources{Soul: s.app.Home.soul(), Folder: s.conversation.Folder, Window: window, Warn: warn}.Parts()
 }
 
 // ID is the conversation's id.
