@@ -26,7 +26,7 @@ func Presets() []Preset {
 		hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "chat", "anthropic/claude-sonnet-4.6", "OPENROUTER_API_KEY"),
 		hosted("nous", "Nous Portal", "https://inference-api.nousresearch.com/v1", "chat", "anthropic/claude-sonnet-4.6", "NOUS_API_KEY"),
 		hosted("deepseek", "DeepSeek", "https://api.deepseek.com", "chat", "deepseek-v4-pro", "DEEPSEEK_API_KEY"),
-		hosted("groq", "Groq", "https://api.groq.com/openai/v1", "chat", "openai/gpt-oss-120b", "GROQ_API_KEY"),
+		hosted("groq", "Groq", "https://api.groq.com/openai/v1", "chat", "moonshotai/kimi-k2-instruct-0905", "GROQ_API_KEY"),
 		hosted("mistral", "Mistral", "https://api.mistral.ai/v1", "chat", "mistral-large-latest", "MISTRAL_API_KEY"),
 		hosted("xai", "xAI", "https://api.x.ai/v1", "chat", "grok-4.5", "XAI_API_KEY"),
 		local("ollama", "Ollama", "11434", "OLLAMA_API_KEY"),

@@ -45,10 +45,6 @@ func TestRecordedStreams(t *testing.T) {
 			if err := json.Unmarshal(read(t, strings.TrimSuffix(path, "sse")+"json"), &want); err != nil {
 				t.Fatal(err)
 			}
-			// The recordings count a think block as text; Assay makes it reasoning.
-			if thought, text, ok := strings.Cut(want.Text, "</think>"); ok {
-				want.Reasoning, want.Text = strings.TrimPrefix(thought, "<think>\n"), strings.TrimLeft(text, "\n")
-			}
 			for _, trickle := range []bool{false, true} {
 				rig := wiretest.New(formats[want.Wire], wire.Options{}, wiretest.Answer{Body: string(read(t, path)), Trickle: trickle})
 				want.check(t, rig)

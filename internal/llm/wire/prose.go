@@ -12,29 +12,21 @@ const (
 	blanks     = " \t\r\n"
 )
 
-// prose sorts a model's text as it streams: a leading <think> block is
-// reasoning, and whatever may be a tool call is held back until the end.
+// prose passes a model's text on as it streams, holding back whatever may be a
+// tool call until the end. A leading <think> block stays in the text, as such
+// models expect it back, but a call that is only thought about is no call.
 type prose struct {
 	emit  func(llm.Delta)
 	tools []llm.ToolSpec
 
-	stage     proseStage
-	undecided string // text that may be the start of a think tag
 	reasoning strings.Builder
 	text      strings.Builder
 	markup    markupScanner
+	answering bool   // any think block is over
+	start     int    // where the text after it starts
 	shown     int    // the bytes of text that were emitted
 	answer    string // set by close
 }
-
-type proseStage int
-
-const (
-	opening proseStage = iota
-	thinking
-	afterThinking
-	answering
-)
 
 func (p *prose) reason(s string) {
 	if s != "" {
@@ -44,47 +36,26 @@ func (p *prose) reason(s string) {
 }
 
 func (p *prose) write(s string) {
-	s, p.undecided = p.undecided+s, ""
-	switch p.stage {
-	case opening:
-		trimmed := strings.TrimLeft(s, blanks)
-		if thought, ok := strings.CutPrefix(trimmed, thinkOpen); ok {
-			p.enter(thinking, thought)
-		} else if strings.HasPrefix(thinkOpen, trimmed) {
-			p.undecided = s
-		} else {
-			p.enter(answering, s)
+	p.text.WriteString(s)
+	text := p.text.String()
+	if !p.answering {
+		switch trimmed := strings.TrimLeft(text, blanks); {
+		case strings.HasPrefix(trimmed, thinkOpen):
+			from := max(len(text)-len(s)-len(thinkClose), 0)
+			if end := strings.Index(text[from:], thinkClose); end >= 0 {
+				p.answering, p.start = true, from+end+len(thinkClose)
+			}
+		case strings.HasPrefix(thinkOpen, trimmed):
+			return
+		default:
+			p.answering = true
 		}
-	case thinking:
-		thought, rest, closed := strings.Cut(s, thinkClose)
-		if i := strings.LastIndexByte(s, '<'); !closed && i >= 0 && strings.HasPrefix(thinkClose, s[i:]) {
-			thought, p.undecided = s[:i], s[i:]
-		}
-		if p.reasoning.Len() == 0 {
-			thought = strings.TrimLeft(thought, blanks)
-		}
-		p.reason(thought)
-		if closed {
-			p.enter(afterThinking, rest)
-		}
-	case afterThinking:
-		if s = strings.TrimLeft(s, blanks); s != "" {
-			p.enter(answering, s)
-		}
-	case answering:
-		p.text.WriteString(s)
-		text := p.text.String()
-		if len(p.tools) > 0 {
-			p.markup.scan(text)
-			text = text[:p.markup.pos]
-		}
-		p.show(text)
 	}
-}
-
-func (p *prose) enter(stage proseStage, s string) {
-	p.stage = stage
-	p.write(s)
+	if p.answering && len(p.tools) > 0 {
+		p.markup.scan(text[p.start:])
+		text = text[:p.start+p.markup.pos]
+	}
+	p.show(text)
 }
 
 // show emits the part of text that is new.
@@ -97,14 +68,11 @@ func (p *prose) show(text string) {
 
 // close settles the answer. With findCalls, calls written in it are taken out.
 func (p *prose) close(findCalls bool) (calls []*DraftPart) {
-	if p.stage == thinking {
-		p.reason(p.undecided)
-	} else {
-		p.text.WriteString(p.undecided)
-	}
 	p.answer = p.text.String()
-	if findCalls && len(p.tools) > 0 {
-		p.answer, calls = extractCalls(p.answer, p.tools)
+	if findCalls && p.answering && len(p.tools) > 0 {
+		var rest string
+		rest, calls = extractCalls(p.answer[p.start:], p.tools)
+		p.answer = p.answer[:p.start] + rest
 	}
 	p.show(p.answer)
 	return calls
