@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gochecknoinits
     - gocritic
@@ -23,6 +24,56 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    # Imports point inwards: see docs/architecture.md.
+    depguard:
+      rules:
+        only-surfaces-import-app:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/demo/**"]
+          deny:
+            - { pkg: github.com/assay-agent/assay/internal/app, desc: app wires the parts; they do not know it }
+            - { pkg: github.com/assay-agent/assay/internal/cli, desc: nothing depends on a surface }
+        agent:
+          files: ["**/internal/agent/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/assay-agent/assay/internal/journal$
+            - github.com/assay-agent/assay/internal/llm$
+            - github.com/assay-agent/assay/internal/text$
+            - github.com/assay-agent/assay/internal/tool$
+        models:
+          files: ["**/internal/llm/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - charm.land/catwalk
+            - github.com/assay-agent/assay/internal/llm
+            - github.com/assay-agent/assay/internal/text$
+        journal:
+          files: ["**/internal/journal/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - modernc.org/sqlite
+            - github.com/assay-agent/assay/internal/llm$
+            - github.com/assay-agent/assay/internal/search$
+            - github.com/assay-agent/assay/internal/text$
+            - github.com/assay-agent/assay/internal/tool$
+        surfaces:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - { pkg: github.com/assay-agent/assay/internal/guard, desc: surfaces reach guards through app }
+            - { pkg: github.com/assay-agent/assay/internal/learn, desc: surfaces reach learning through app }
+            - { pkg: github.com/assay-agent/assay/internal/llm/provider, desc: surfaces reach models through app }
+            - { pkg: github.com/assay-agent/assay/internal/sandbox, desc: surfaces run nothing themselves }
+        only-the-helper-runs-commands:
+          files: ["**/internal/**", "!**/internal/sandbox/**", "!**/testdata/**", "!$test"]
+          deny:
+            - { pkg: os/exec, desc: commands run in the helper process }
+        no-test-code-in-the-binary:
+          files: ["**/internal/**", "**/cmd/**", "!$test"]
+          deny:
+            - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
   exclusions:
     presets:
       - std-error-handling
