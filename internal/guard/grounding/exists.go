@@ -180,6 +180,10 @@ func (w *walk) needProgram(c shellscan.Command) *fault {
 // offPath reports whether name is certainly in none of the folders of PATH.
 func (w *walk) offPath(c shellscan.Command, name string) bool {
 	dirs := w.pathFolders(c)
+	// Any one folder settles it, so the likeliest is tried first.
+	if slices.Contains(dirs, "/usr/bin") && !missing("/usr/bin/"+name) {
+		return false
+	}
 	return len(dirs) > 0 && !slices.ContainsFunc(dirs, func(dir string) bool { return dir == "" || !w.absent(dir+"/"+name) })
 }
 

@@ -95,7 +95,7 @@ func awkUsage(words []shellscan.Word) usage {
 	if args.Has("-f") || strings.Contains(code, "BEGIN") || strings.Contains(code, "system") || strings.TrimSpace(code) == "" {
 		return usage{} // it may never open its operands, and -f searches AWKPATH
 	}
-	if len(use.reads) > 0 && strings.Contains(use.reads[0].Text, "=") {
+	if file := args.Operand(1); file == "" || strings.Contains(file, "=") { // neither is a file to awk
 		use.reads = nil
 	}
 	use.reads = use.reads[:min(len(use.reads), 1)] // it may exit before the second
@@ -176,7 +176,7 @@ func runnerUsage(program string, words []shellscan.Word) (usage, bool) {
 		return words[i].Text
 	}
 	needs := func(i int, condition bool) (usage, bool) {
-		if !condition || i >= len(words) || strings.HasPrefix(word(i), "-") {
+		if !condition || word(i) == "" || strings.HasPrefix(word(i), "-") {
 			return usage{}, true
 		}
 		return usage{reads: words[i : i+1]}, true

@@ -25,7 +25,9 @@ func typedCommands(input string) ([]shellscan.Command, error) {
 	}
 	for line := range strings.Lines(input) {
 		found, err := parse(line)
-		if err != nil {
+		if errors.Is(err, shellscan.ErrTooComplex) {
+			return nil, err
+		} else if err != nil {
 			found = looseCommands(line)
 		}
 		if commands = append(commands, found...); len(commands) > shellscan.MaxCommands {

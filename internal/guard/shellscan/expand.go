@@ -3,23 +3,17 @@ package shellscan
 import (
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-)
-
-// Braces that pass either limit are left unknown.
-const (
-	maxBraceWords = 64
-	maxBraceBytes = 512
 )
 
 // fields builds the words that one written word expands to.
 type fields struct {
-	done  []Word
-	word  Word // all but its Text
-	text  strings.Builder
-	open  bool // there is a word, even if it is empty
-	whole bool // it is never split, as in an assignment
+	done    []Word
+	word    Word // all but its Text
+	text    strings.Builder
+	open    bool // there is a word, even if it is empty
+	bracket bool // it has a [ for a ] to close
+	whole   bool // it is never split, as in an assignment
 }
 
 func (f *fields) write(text string) {
@@ -33,7 +27,7 @@ func (f *fields) end() {
 		f.done = append(f.done, f.word)
 	}
 	f.text.Reset()
-	f.word, f.open = Word{}, false
+	f.word, f.open, f.bracket = Word{}, false, false
 }
 
 // value adds the result of an expansion.
@@ -71,9 +65,10 @@ func (f *fields) literal(text, escapable string) {
 			}
 			continue
 		}
-		if escapable == "" && (c == '*' || c == '?' || c == ']' && strings.Contains(f.text.String(), "[")) {
+		if escapable == "" && (c == '*' || c == '?' || c == ']' && f.bracket) {
 			f.word.Glob = true
 		}
+		f.bracket = f.bracket || c == '['
 		f.text.WriteByte(c)
 	}
 	if escapable == "" && !f.whole && strings.Contains(text, Unknown) {
@@ -87,7 +82,7 @@ func (s *scanner) words(written []*syntax.Word, at place) []Word {
 	for _, w := range written {
 		first := len(f.done)
 		for _, variant := range braces(w) {
-			s.unquoted(&f, variant.Parts, at)
+			s.unquoted(&f, variant, at)
 			f.end()
 		}
 		if !s.spend(stepCost * (len(f.done) - first)) {
@@ -128,34 +123,6 @@ func source(w *syntax.Word, at place) string {
 		return ""
 	}
 	return at.source[from:to]
-}
-
-func braces(w *syntax.Word) []*syntax.Word {
-	size, found := len(w.Parts), false
-	for _, part := range w.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			size += len(lit.Value)
-			found = found || strings.Contains(lit.Value, "{")
-		}
-	}
-	if !found {
-		return []*syntax.Word{w}
-	}
-	// The parts are kept, so that any substitution among them is still scanned.
-	unknown := []*syntax.Word{{Parts: append([]syntax.WordPart{&syntax.Lit{Value: Unknown}}, w.Parts...)}}
-	if size > maxBraceBytes {
-		return unknown
-	}
-	split := *w // a function's words are expanded once for each call
-	syntax.SplitBraces(&split)
-	var variants []*syntax.Word
-	for variant, err := range expand.BracesSeq(&expand.Config{}, &split) {
-		if err != nil || len(variants) == maxBraceWords {
-			return unknown
-		}
-		variants = append(variants, variant)
-	}
-	return variants
 }
 
 func (s *scanner) unquoted(f *fields, parts []syntax.WordPart, at place) {
@@ -284,17 +251,4 @@ func (s *scanner) arithmetic(operand syntax.ArithmExpr) {
 	if w, ok := operand.(*syntax.Word); ok && syntax.ValidName(w.Lit()) {
 		s.set(w.Lit(), Unknown)
 	}
-}
-
-// unescape interprets backslashes as $'...' does.
-func unescape(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	plain, _, err := expand.Format(&expand.Config{}, text, nil)
-	if err != nil {
-		return Unknown
-	}
-	plain, _, _ = strings.Cut(plain, "\x00")
-	return plain
 }

@@ -59,7 +59,7 @@ func (s *scanner) script(source string, at place) {
 		return
 	}
 	parser := syntax.NewParser(syntax.Variant(syntax.LangBash))
-	file, err := parser.Parse(shallowReader{strings.NewReader(source)}, "")
+	file, err := parser.Parse(&shallowReader{Reader: strings.NewReader(source)}, "")
 	if err != nil {
 		s.err = err
 		return
@@ -88,12 +88,21 @@ func errTooDeep() error { return fmt.Errorf("%w: it is nested too deeply", ErrTo
 
 // shallowReader stops the parser before it can overflow the stack, which would
 // end the process. The parser recurses without limit but reads in small pieces.
-type shallowReader struct{ io.Reader }
+type shallowReader struct {
+	io.Reader
+	unchecked int // bytes read since the stack was last measured
+}
 
-func (r shallowReader) Read(p []byte) (int, error) {
-	var frame [1]uintptr
-	if runtime.Callers(maxParserFrames, frame[:]) > 0 {
-		return 0, errTooDeep()
+func (r *shallowReader) Read(p []byte) (int, error) {
+	const checkEvery = 8 << 10 // measuring costs more than parsing an ordinary line
+	if r.unchecked >= checkEvery {
+		var frame [1]uintptr
+		if runtime.Callers(maxParserFrames, frame[:]) > 0 {
+			return 0, errTooDeep()
+		}
+		r.unchecked = 0
 	}
-	return r.Reader.Read(p)
+	n, err := r.Reader.Read(p)
+	r.unchecked += n
+	return n, err
 }

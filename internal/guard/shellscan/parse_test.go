@@ -142,6 +142,20 @@ func TestRedirects(t *testing.T) {
 	}
 }
 
+func TestWords(t *testing.T) {
+	for line, want := range map[string]string{
+		`x a{b,c{d,e}}f {} {g}`:        "abf acdf acef {} {g}",
+		`x f{1..3}`:                    "f…",
+		`x $'a\tb\101\x41\x9\u00e9\q'`: "a\tbAA\té\\q",
+		`x $'a\0b' $'\''`:              "a '",
+		`x "a\"\b" a\b`:                `a"\b ab`,
+	} {
+		if got := strings.Join(find(t, line).Args(), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestStringShowsUnknownWordsAsWritten(t *testing.T) {
 	if got, want := find(t, `x "a b" ~/c $d`).String(), "x a b ~/c $d"; got != want {
 		t.Errorf("String() = %q, want %q", got, want)
