@@ -33,7 +33,7 @@ func TestProse(t *testing.T) {
 		same    = "(unchanged)"
 	)
 	for _, tc := range []struct{ name, said, text, calls string }{
-		{"think", "\n<think>\na < b</think>\n\nYes.", same, ""},
+		{"think", "<think>\na < b</think>\n\nYes.", same, ""},
 		{"unclosed think", "<think>so </thi", same, ""},
 		{"think in prose", "Use <think>x</think> tags.", same, ""},
 		{"almost think", "<thin", same, ""},
