@@ -27,6 +27,9 @@ type Options struct {
 	// Hidden lists the files and folders that file operations refuse and that
 	// searches skip. A file's SQLite companions, such as -wal, are hidden too.
 	Hidden []string
+
+	Confine *Policy // nil means no sandbox
+	Backend Backend
 }
 
 // Helper is the handle of one helper process. It is safe for concurrent use.

@@ -31,6 +31,10 @@ type Command struct {
 	OutputLimit int           // in bytes, notes included; zero means 30,000
 	PTY         bool          // give it a terminal
 
+	// Env holds NAME=value pairs, such as secrets, for this command alone. They
+	// reach it through a pipe, and no export carries them to the next.
+	Env []string
+
 	// Isolated runs the command as if it were the first, and leaves nothing for
 	// the next. A check needs this, or the agent's exports could decide it.
 	Isolated bool
@@ -67,7 +71,8 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 		h.shell.moveTo(result.State.Dir)
 	}
 	if !command.Isolated {
-		h.shell.export(result.State.Set, result.State.Unset)
+		state := result.State.Without(spec.Secrets)
+		h.shell.export(state.Set, state.Unset)
 	}
 	if ctx.Err() != nil && (err != nil || outcome.Cancelled) {
 		outcome.Cancelled, outcome.ExitCode = true, -1
@@ -80,7 +85,7 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 }
 
 func (h *Helper) spec(command Command) proc.Spec {
-	spec := proc.Spec{Line: command.Line, PTY: command.PTY}
+	spec := proc.Spec{Line: command.Line, PTY: command.PTY, Secrets: command.Env}
 	if command.Isolated {
 		spec.Dir, spec.Env = h.options.Dir, commandEnv(h.options.Env)
 	} else {

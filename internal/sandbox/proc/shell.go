@@ -21,11 +21,12 @@ const MaxLine = 120_000
 
 // Spec is a command to start.
 type Spec struct {
-	Line  string
-	Dir   string
-	Env   map[string]string
-	PTY   bool // attach it to a new terminal
-	Input bool // keep its input open for Write; otherwise it reads nothing
+	Line    string
+	Dir     string
+	Env     map[string]string
+	Secrets []string // NAME=value pairs, which win over Env
+	PTY     bool     // attach it to a new terminal
+	Input   bool     // keep its input open for Write; otherwise it reads nothing
 }
 
 // Exit is how a shell ended.
@@ -105,6 +106,13 @@ func (spec Spec) check() error {
 	if strings.Contains(spec.Line, "\x00") {
 		return errors.New(`the command holds a NUL byte, which no shell accepts; use printf '\0' to make one`)
 	}
+	for _, pair := range spec.Secrets {
+		if name, _, ok := strings.Cut(pair, "="); !ok || name == "" {
+			return errors.New("a variable for the command is not of the form NAME=value")
+		} else if len(pair) > MaxLine || strings.Contains(pair, "\x00") {
+			return fmt.Errorf("%q cannot be a variable: it holds a NUL byte or over %d bytes", name, MaxLine)
+		}
+	}
 	info, err := os.Stat(spec.Dir)
 	if err != nil {
 		return fmt.Errorf("cannot run in %s: %w", spec.Dir, errors.Unwrap(err))
@@ -120,6 +128,7 @@ func (spec Spec) environ() []string {
 	for name, value := range spec.Env {
 		env = append(env, name+"="+value)
 	}
+	env = append(env, spec.Secrets...)  // of two with one name, exec keeps the last
 	return append(env, "PWD="+spec.Dir) // keeps the folder's name if it is reached by a symlink
 }
 

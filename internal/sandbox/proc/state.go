@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,6 +13,20 @@ type State struct {
 	Dir   string
 	Set   map[string]string // the variables that it exported or changed
 	Unset []string
+}
+
+// Without leaves out the variables that have the name or hold the value of one
+// of the NAME=value pairs.
+func (s State) Without(secrets []string) State {
+	s.Set, s.Unset = maps.Clone(s.Set), slices.Clone(s.Unset)
+	for _, pair := range secrets {
+		secretName, secret, _ := strings.Cut(pair, "=")
+		maps.DeleteFunc(s.Set, func(name, value string) bool {
+			return name == secretName || secret != "" && strings.Contains(value, secret)
+		})
+		s.Unset = slices.DeleteFunc(s.Unset, func(name string) bool { return name == secretName })
+	}
+	return s
 }
 
 // parseReport reads what the wrapper printed: the output of pwd and of

@@ -37,7 +37,7 @@ func (s *shell) terminalTool() *tool.Tool {
 				return tool.Failf(tool.ClassLasting, `"command" is empty. Give the shell command to run.`)
 			}
 			command := sandbox.Command{
-				Line: args.Command, PTY: args.PTY,
+				Line: args.Command, PTY: args.PTY, Env: tool.Secrets(ctx),
 				Timeout: s.timeout(args.Timeout), OutputLimit: tool.OutputLimit(ctx) - noteRoom,
 			}
 			if args.Workdir != "." { // which models fill in, and mean nothing by
