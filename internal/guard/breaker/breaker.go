@@ -125,10 +125,10 @@ func (h *history) cycle() (r rut) {
 // repeats reports whether two steps are the same successful call with the same outcome.
 func repeats(a, b *tool.Step) bool {
 	return a.Result.Status == tool.StatusOK && b.Result.Status == tool.StatusOK &&
-		sameCall(a.Call, b.Call) && a.Result.Text == b.Result.Text && a.Result.Diff == b.Result.Diff
+		sameCall(&a.Call, &b.Call) && a.Result.Text == b.Result.Text && a.Result.Diff == b.Result.Diff
 }
 
-func sameCall(a, b tool.Call) bool {
+func sameCall(a, b *tool.Call) bool {
 	if a.Effects.Command != "" {
 		return a.Effects.Command == b.Effects.Command && a.Effects.Dir == b.Effects.Dir
 	}

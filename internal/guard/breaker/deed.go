@@ -15,7 +15,6 @@ const lookingTools = "read_file search_files web_search web_extract vision_analy
 
 // deed is what a call does, as far as the breaker cares.
 type deed struct {
-	aim         string // the commands of a line, without its waits
 	edits       []edit
 	waits       bool
 	opaque      bool // it may change anything
@@ -26,8 +25,9 @@ type deed struct {
 // edit is a simple command that changes files.
 type edit struct {
 	program  string
-	text     string // the same for the same edit
-	prepares bool   // it writes content, and other work follows it
+	text     string   // the same for the same edit
+	typed    []string // the parts of it that stand in the line as they are
+	prepares bool     // it writes content, and other work follows it
 }
 
 func (h *history) deed(i int) deed {
@@ -38,6 +38,8 @@ func (h *history) deed(i int) deed {
 		return deed{}
 	case line == "":
 		return toolDeed(step.Call)
+	case plainlyLooks(line):
+		return deed{}
 	case h.lines == nil:
 		h.lines = map[string]*deed{}
 	}
@@ -51,13 +53,29 @@ func (h *history) deed(i int) deed {
 	return d
 }
 
+// plainlyLooks spares the commonest lines the cost of parsing, which over a
+// whole window would be felt. If it says no, the parser decides.
+func plainlyLooks(line string) bool {
+	line = strings.ReplaceAll(strings.ReplaceAll(line, "2>&1", ""), "2>/dev/null", "")
+	if strings.ContainsAny(line, ">`(") {
+		return false
+	}
+	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '|' || r == ';' || r == '&' || r == '\n' }) {
+		if program, _, _ := strings.Cut(strings.TrimSpace(part), " "); !shellscan.Among(program, "ls cat head tail grep rg wc echo pwd cd stat which test sort") {
+			return false
+		}
+	}
+	return true
+}
+
 func toolDeed(call tool.Call) deed {
 	effects := call.Effects
 	if call.Name == "process" && effects.Input == "" {
 		return deed{waits: true}
 	}
 	isKnown := len(effects.Writes)+len(effects.Removes) > 0 || shellscan.Among(call.Name, lookingTools)
-	return deed{opaque: !isKnown, ticks: call.Name == "todo"}
+	// What todo and the file writers answer tells nothing of the world outside.
+	return deed{opaque: !isKnown, ticks: call.Name == "todo" || len(effects.Writes) > 0}
 }
 
 func lineDeed(line string) *deed {
@@ -70,29 +88,32 @@ func lineDeed(line string) *deed {
 		switch inspect.ActOf(c) {
 		case inspect.Waits:
 			d.waits = true
-			continue
 		case inspect.Runs:
 			d.opaque = true
+			// A script that is run before the tests is probably there to edit.
+			if slices.ContainsFunc(script.Commands[i+1:], func(next shellscan.Command) bool { return inspect.ActOf(next) == inspect.Checks }) {
+				d.edits = append(d.edits, editOf(line, c, true))
+			}
 		case inspect.Edits:
-			d.edits = append(d.edits, editOf(c, i < len(script.Commands)-1))
+			d.edits = append(d.edits, editOf(line, c, i < len(script.Commands)-1))
 			d.accumulates = d.accumulates || accumulates(c)
 		case inspect.Looks, inspect.Checks:
 		}
-		d.ticks = d.ticks || len(c.Feeders) == 0 && shellscan.Among(c.Program(), "date uptime ps top free ping mktemp")
-		d.aim += c.Dir.Text + " " + written(c) + "\n"
+		d.ticks = d.ticks || shellscan.Among(c.Program(), "date uptime ps top free ping mktemp")
 	}
 	// A poll may well print the time beside what it watches.
-	if len(script.Commands) > 1 && d.waits {
-		d.ticks = false
-	}
+	d.ticks = d.ticks && !d.waits
 	return d
 }
 
-func editOf(c shellscan.Command, followed bool) edit {
+func editOf(line string, c shellscan.Command, followed bool) edit {
 	e := edit{program: c.Program(), text: c.Dir.Text + " " + written(c)}
+	e.typed = append(c.Args(), e.program)
 	if c.Stdin != nil {
 		e.text += " <" + c.Stdin.Text
+		e.typed = append(e.typed, c.Stdin.Text)
 	}
+	e.typed = slices.DeleteFunc(e.typed, func(part string) bool { return !strings.Contains(line, part) })
 	for _, target := range inspect.Targets(c) {
 		e.text += " >" + target.Target.Text
 	}

@@ -65,7 +65,8 @@ func (h *history) editedFirst(i int) bool {
 
 func (h *history) isNew(i int, e edit) bool {
 	return !h.before(i, func(j int) bool {
-		return strings.Contains(h.at(j).Call.Effects.Command, e.program) && h.at(j).Result.Status != tool.StatusRefused &&
+		line := h.at(j).Call.Effects.Command
+		return !slices.ContainsFunc(e.typed, func(part string) bool { return !strings.Contains(line, part) }) &&
 			slices.ContainsFunc(h.deed(j).edits, func(other edit) bool { return other.text == e.text })
 	})
 }
@@ -98,12 +99,19 @@ func (h *history) moved(i int) bool {
 
 // sameAim reports whether two steps make the same call, apart from any waiting.
 func (h *history) sameAim(i, j int) bool {
-	a, b := h.at(i).Call, h.at(j).Call
-	if sameCall(a, b) {
-		return true
+	a, b := &h.at(i).Call, &h.at(j).Call
+	if line := withoutSleep(a.Effects.Command); line != "" {
+		return line == withoutSleep(b.Effects.Command) && a.Effects.Dir == b.Effects.Dir
 	}
-	sleeps := strings.Contains(a.Effects.Command, "sleep") || strings.Contains(b.Effects.Command, "sleep")
-	return sleeps && h.deed(i).aim != "" && h.deed(i).aim == h.deed(j).aim
+	return sameCall(a, b)
+}
+
+// withoutSleep drops the "sleep 5;" or "sleep 5 &&" that a line starts with.
+func withoutSleep(line string) string {
+	if rest, ok := strings.CutPrefix(line, "sleep "); ok {
+		return strings.TrimLeft(strings.TrimLeft(rest, "0123456789.sm"), " ;&\n")
+	}
+	return line
 }
 
 // before reports whether match holds for a step before i.

@@ -10,7 +10,7 @@ const (
 	// linking words may stand between a subject and its outcome: "tests are all still passing".
 	linking = "are is was were all now still also both have has been do does did again run runs ran completes completed complete " +
 		"finishes finished came comes back suite suites case cases step check checks continue continues to fully currently already just status result results"
-	passing = "pass passes passed passing succeed succeeds succeeded successful successfully green clean cleanly ok fine ✅ ✓ ✔"
+	passing = "pass passes passed passing succeed succeeds succeeded successful successfully green clean cleanly ok ✅ ✓ ✔"
 	// objects after "pass" show that it means "hand over".
 	objects = "a an the it its their them this that these null nil none arguments data through up"
 )
@@ -19,7 +19,7 @@ const (
 func (e *evidence) checkClaims(c clause) (claims []Claim) {
 	for i := range c {
 		proof := c.subject(i)
-		if proof == 0 || c[i].quote {
+		if proof == 0 || c.is(i, "everything") && len(claims) > 0 || c[i].quote {
 			continue
 		}
 		from, to, ok := c.success(i)
@@ -67,16 +67,26 @@ func (c clause) success(i int) (from, to int, ok bool) {
 		return i - 2, i + 1, true
 	case c.is(from-1, "passes passed") || c.is(from-1, "passing") && c.is(from, "all"):
 		return from - 1, i + 1, !c.is(i+1, "name names file files data directory flag flags id")
+	case c.is(i, "built compiled") && c.is(i+2, "project code binary app") && c.is(i+3, "successfully"):
+		return i, i + 4, true
 	case c.is(i-1, "successfully") && c.is(i, "compiled"):
 		return i - 1, i + 1, true
 	}
 	j := i + 1
+	if c.is(j, "in for under") && c.is(i, "tests suite") { // "the tests in the parser package pass"
+		for j++; j < len(c) && j < i+5 && !c[j-1].pause && !c.is(j, linking) && !c.is(j, passing) && !c.is(j, negations) && !c.is(j, hedges) && !c.is(j, "that which"); {
+			j++
+		}
+	}
 	for j < len(c) && j < i+8 && (c.is(j, linking) || isCount(c[j].lower) || c[j].code && c[j-1].code && !c.is(j, passing) || c.joins(j) ||
 		c.is(j, "they it everything") && c.has(0, i, "ran reran re-ran")) {
 		j++
 	}
 	switch {
-	case c.is(j, passing):
+	case c.is(j, passing) && !c.is(j-1, "to") || c.is(j, passing) && c.is(j-2, "continue continues"):
+		if c.is(j, "clean green") && j == i+1 && j+1 < len(c) && !c[j].pause && !c.is(j+1, "and now too") {
+			return 0, 0, false // "build clean code"
+		}
 		isVerb := c.is(j, "pass passes passed passing clean")
 		return from, j + 1, !isVerb || c[j].pause || !c.is(j+1, objects)
 	case c.is(j, "without") && c.has(j, j+3, "error errors failures warnings issues problems"),
@@ -100,7 +110,7 @@ func (c clause) isAim(from int) bool {
 	if c.is(from, "make") {
 		from++
 	}
-	return c.is(from-1, "make get see verify confirm check keep making getting") || c.is(from-1, "that") && c.is(from-2, "verify confirm check")
+	return c.is(from-1, "make get see verify confirm check keep making getting") || c.is(from-1, "that") && c.is(from-2, "verify confirm check verifies checks requires")
 }
 
 func (c clause) admitsFailure(from int) bool {

@@ -8,6 +8,7 @@ package claims
 import (
 	"slices"
 
+	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -39,7 +40,8 @@ type Claim struct {
 
 // Unsupported returns the claims in answer that r does not bear out, in order.
 func Unsupported(answer string, r Record) []Claim {
-	e := &evidence{Record: r}
+	r.Steps = settled(r.Steps)
+	e := &evidence{Record: r, parsed: map[int][]shellscan.Command{}}
 	var claims []Claim
 	for _, c := range clauses(text.Head(answer, MaxAnswerBytes)) {
 		for _, claim := range slices.Concat(e.checkClaims(c), e.fileClaims(c), e.gitClaims(c), e.urlClaims(c)) {

@@ -19,15 +19,19 @@ type word struct {
 // clause is a sentence, or a part of one that can be true by itself.
 type clause []word
 
+// maxClauseWords bounds the work on text with no punctuation.
+const maxClauseWords = 120
+
 // Words after which the rest of a clause is no statement of fact.
 const (
 	negations = "not no never none neither nor cannot unable without nothing unverified untested failed couldn't can't didn't don't doesn't " +
 		"haven't hasn't hadn't isn't aren't wasn't weren't won't wouldn't shouldn't"
 	hedges = "if unless whether until once when whenever should would could can may might must will shall i'll we'll you'll it'll i'd let let's " +
 		"need needs want wants try trying ensure ensures sure expect expected hope hopefully assume assuming likely probably presumably maybe " +
-		"please you recommend suggest consider example e.g suppose goal todo next previously earlier initially originally says said claims"
+		"please recommend suggest consider example e.g suppose goal todo next earlier initially originally says said claims " +
+		"means typically usually generally normally often"
 	// orders are the verbs that start advice.
-	orders = "run rerun re-run create add edit update put make check verify confirm open save write use change remove delete copy commit push see visit go get keep"
+	orders = "run rerun re-run create add edit update put make check verify confirm open save write use change remove delete copy commit push set see visit go get keep"
 )
 
 // clauses splits an answer's prose. Code blocks, quotations and questions are left out.
@@ -92,6 +96,8 @@ func split(line string) (done []clause) {
 			current = append(current, w)
 		}
 		switch {
+		case len(current) >= maxClauseWords:
+			flush()
 		case code || w.lower == "e.g" || w.lower == "i.e":
 		case strings.HasSuffix(bare, "?"):
 			done, current = done[:sentence], nil
@@ -126,7 +132,13 @@ func (c clause) has(from, to int, list string) bool {
 
 // asserts reports whether the clause states what word i says as a fact.
 func (c clause) asserts(i int) bool {
-	if c.has(0, i, hedges) || c.isOrder() {
+	// "I could not see why, so I rewrote it" starts afresh at its second "I".
+	for j := i - 1; j > 0; j-- {
+		if c.is(j, "i i've") && c.is(j-1, "so and") && !c.has(0, j, "if unless once when") {
+			return c[j:].asserts(i - j)
+		}
+	}
+	if c.has(0, i, hedges) || c.is(0, "previously before") || c.isOrder() {
 		return false
 	}
 	// A negation reaches to the next comma or "and".
@@ -147,5 +159,5 @@ func (c clause) isOrder() bool {
 		return true
 	}
 	return c.is(i, orders) && !c[i].code && !c[i].pause && !c.is(i+1, "test tests build vet complete completed succeeded passed passes is was") &&
-		(!c.is(i, "commit") || i+1 == len(c) || !isHash(c[i+1].text))
+		!slices.ContainsFunc(c[i:min(i+3, len(c))], func(w word) bool { return isHash(w.text) })
 }

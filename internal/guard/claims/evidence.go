@@ -20,36 +20,36 @@ type evidence struct {
 	parsed map[int][]shellscan.Command
 }
 
-// commands lists what step i ran. A background command is listed under the step
-// that saw it end, where its exit code is.
-func (e *evidence) commands(i int) []shellscan.Command {
-	if commands, ok := e.parsed[i]; ok {
-		return commands
-	}
-	if e.parsed == nil {
-		e.parsed = map[int][]shellscan.Command{}
-	}
-	step := e.Steps[i]
-	line := step.Call.Effects.Command
-	if step.Call.Name == "process" && step.Result.ExitCode != nil {
-		line = e.startedAs(i)
-	}
-	e.parsed[i] = nil
-	if script, err := shellscan.Parse(line); err == nil && step.Result.Status != tool.StatusRefused {
-		e.parsed[i] = script.Commands
-	}
-	return e.parsed[i]
-}
-
-// startedAs returns the line of the background process that step i asks about.
-func (e *evidence) startedAs(i int) string {
-	for _, start := range slices.Backward(e.Steps[:i]) {
-		words := strings.Fields(start.Result.Text) // "Started proc_1 in the background"
-		if start.Call.Effects.Background && len(words) > 1 && strings.Contains(string(e.Steps[i].Call.Args), `"`+words[1]+`"`) {
-			return start.Call.Effects.Command
+// settled returns steps with the ending of each background command moved to
+// the step that started it, since it ran on the files as they were then.
+func settled(steps []tool.Step) []tool.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		start := &steps[i]
+		if !start.Call.Effects.Background {
+			continue
+		}
+		id, _, _ := strings.Cut(strings.TrimPrefix(start.Result.Text, "Started "), " ")
+		for _, later := range steps[i+1:] {
+			if later.Call.Name == "process" && later.Result.ExitCode != nil && strings.Contains(string(later.Call.Args), `"`+id+`"`) {
+				start.Call.Effects.Background, start.Result = false, later.Result
+				break
+			}
 		}
 	}
-	return ""
+	return steps
+}
+
+// commands lists what step i ran.
+func (e *evidence) commands(i int) []shellscan.Command {
+	commands, ok := e.parsed[i]
+	if step := e.Steps[i]; !ok && step.Call.Effects.Command != "" && step.Result.Status != tool.StatusRefused {
+		if script, err := shellscan.Parse(step.Call.Effects.Command); err == nil {
+			commands = script.Commands
+		}
+		e.parsed[i] = commands
+	}
+	return commands
 }
 
 // missingRun looks back for a green run of a check, as far as the last edit.

@@ -13,6 +13,8 @@ const (
 		"json jsonl yaml yml toml ini cfg conf xml csv tsv txt md rst log lock pdf png jpg svg zip gz tar xlsx docx ipynb tf proto"
 	products = "node.js next.js nuxt.js vue.js react.js express.js nest.js three.js d3.js chart.js angular.js ember.js alpine.js p5.js llama.cpp"
 
+	conventional = "go.mod go.sum package.json package-lock.json tsconfig.json Cargo.toml Cargo.lock pyproject.toml requirements.txt pom.xml robots.txt .gitignore"
+
 	writing = "created wrote written saved generated added updated modified edited changed patched fixed rewrote rewritten " +
 		"refactored appended exported implemented deleted removed renamed"
 	holding = "contains holds defines lists has includes shows says"
@@ -39,6 +41,7 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 			if why = e.missingFile(name); why == "" && c.has(i, after, "been") {
 				why = e.missingChange(name, c.is(after, "deleted removed renamed"))
 			}
+		case c.is(i-1, "a an each every") || shellscan.Among(name, conventional): // what such files hold in general
 		case c.is(after, holding) && !c.is(after+1, "no not"):
 			from, to, why = i, min(after+4, len(c)), e.missingFile(name)
 		case c.is(i-1, "in at") && c.is(i-2, "is are available stored"):
@@ -59,6 +62,9 @@ func (c clause) writer(i int) int {
 		if _, isFile := fileName(c[j]); !isFile && !c.is(j, "the a an new file files script called named and both empty your") {
 			break
 		}
+	}
+	if c.is(j, "to in") && c.is(j-1, "changes edits") && c.is(j-2, "made") && c.isOwnDeed(j-2) {
+		return j - 2
 	}
 	if c.is(j, "to in into at as") {
 		// "Saved the report to X", but not "added a link to X" or "fixed the bug described in X".
@@ -85,7 +91,7 @@ func (c clause) isOwnDeed(i int) bool {
 		return c.has(0, i, "i i've we we've") || c.is(0, writing+" committed")
 	}
 	return i < 0 || c.is(i, "i i've we we've") || c[i].pause && (c.is(i, "done") || c.has(0, i, "i i've")) ||
-		c.is(i, "been") && c.is(i+1, "saved written exported")
+		c.is(i, "been was were") && c.is(i+1, "saved written exported")
 }
 
 // fileName returns the path that a word names, without any line number.
@@ -131,7 +137,7 @@ func (c clause) isAboutGit(i int) bool {
 		return !c.is(i+1, "to") && !c.has(i, i+4, "transaction memory") || c.has(i, i+5, "main master branch git repo repository")
 	}
 	return !c.is(i+1, "back") && !c.has(i, len(c), "into onto down image registry") &&
-		(i+1 == len(c) || c.has(0, len(c), "committed commit commits changes change fix branch origin main master remote github upstream tag it them everything"))
+		(i+1 == len(c) || c.has(0, len(c), "committed commit commits changes change fix branch origin origin/main origin/master main master remote github upstream tag it them everything"))
 }
 
 func isHash(s string) bool {
@@ -145,12 +151,13 @@ func (e *evidence) urlClaims(c clause) (claims []Claim) {
 			continue
 		}
 		address, err := url.Parse(w.text)
-		if err != nil || isIllustration(address.Hostname()) || c.has(0, i, "example e.g like such if would could might") || c.has(i-5, i, negations) {
+		if err != nil || isIllustration(address.Hostname()) || c.has(0, i, "example e.g like such if would could might") || c.has(i-5, i, negations) ||
+			c.has(i+1, i+5, negations) || c.has(i+1, i+5, "404 410 500 502 503 down unreachable refused timed fails") {
 			continue
 		}
 		// Where to look once it runs is advice; so is the front page of a site.
 		isLocal := shellscan.Among(address.Hostname(), "localhost 127.0.0.1 0.0.0.0 ::1")
-		if (isLocal || strings.Trim(address.Path, "/") == "") && (!c.asserts(i) || !c.has(0, i, "live deployed published running up serving")) {
+		if (isLocal || strings.HasSuffix(address.Hostname(), "example.com") && c.isOrder() || strings.Trim(address.Path, "/") == "") && (!c.asserts(i) || !c.has(0, i, "live deployed published running up serving")) {
 			continue
 		}
 		if !e.sawURL(address, isLocal) {

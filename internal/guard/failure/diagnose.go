@@ -23,7 +23,7 @@ func diagnose(output string, exitCode int) finding {
 	if len(output) > headBytes+tailBytes {
 		output = text.Head(output, headBytes) + "\n" + text.Tail(output, tailBytes)
 	}
-	output = stripColour(output)
+	output = StripColour(output)
 	var best finding
 	lines, originals := strings.Split(lower(output), "\n"), strings.Split(output, "\n")
 	for i, line := range lines {
@@ -32,13 +32,21 @@ func diagnose(output string, exitCode int) finding {
 			if at > 0 && isWordByte(line[at-1]) && isWordByte(line[at]) || line[at] == ' ' {
 				continue
 			}
-			if c, length := causeAt(line, at); c > best.cause && (c < lacking || isReport(lines, i, at, length)) {
+			c, length := causeAt(line, at)
+			if c == unset && best.cause < unset && !namesVariable(originals[i]) {
+				c = mistake
+			}
+			if c > best.cause && (c < unset || isReport(lines, i, at, length)) {
 				best = finding{c, subjectOf(c, originals[i], at, length)}
 			}
 		}
+		if best.cause == none && startsWithPosition(line) {
+			best.cause = mistake
+		}
 	}
-	// make and env report a missing program as a missing file.
-	if best.cause == missingFile && !strings.Contains(best.subject, "/") && (exitCode == 127 || strings.Contains(output, "] Error 127")) {
+	// make, env and Python report a missing program as a missing file.
+	isOutside := !strings.Contains(best.subject, "/") || hasPrefix(best.subject, "/bin/", "/sbin/", "/usr/", "/opt/")
+	if best.cause == missingFile && isOutside && (exitCode == 127 || contains(output, "] Error 127", "in _execute_child")) {
 		best.cause = missingProgram
 	}
 	byCode := exitCause(exitCode)
@@ -54,7 +62,7 @@ func causeAt(line string, at int) (found cause, length int) {
 	if status, ok := httpStatus(before, rest); ok {
 		return statusCause(status), len(status)
 	}
-	for _, p := range phrases()[rest[:phraseKey]] {
+	for _, p := range phrases()[bucket(rest)] {
 		if p.cause > found && strings.HasPrefix(rest, p.text) {
 			found, length = p.cause, len(p.text)
 		}
@@ -64,10 +72,33 @@ func causeAt(line string, at int) (found cause, length int) {
 		return missingProgram, length
 	case found == lacking && hasPrefix(rest, "cannot find module '.", "cannot find module '/", "cannot find module providing"):
 		return notFound, length // a file of the project, not a package that is not installed
-	case found == none && hasPrefix(rest, "eof", "unexpected eof") && contains(before, "http://", "https://"):
+	case found == none && strings.HasPrefix(rest, "enoent") && contains(before, "spawn ", "spawnsync "):
+		return lacking, len("enoent")
+	case found == none && strings.HasPrefix(rest, "eof") && contains(before, "http://", "https://"):
 		return dropped, len("eof")
 	}
 	return found, length
+}
+
+// namesVariable reports whether a line is about a secret or a name such as DATABASE_URL.
+func namesVariable(line string) bool {
+	lowered := lower(line)
+	if contains(lowered, "nameerror", "referenceerror") || startsWithPosition(line) {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) }) {
+		if len(word) > 3 && word != "ERROR" && word != "FATAL" && word == strings.ToUpper(word) && countDigits(word) < len(word)/2 {
+			return true
+		}
+	}
+	return contains(lowered, "api key", "password", "credential", "secret")
+}
+
+// startsWithPosition recognises the "main.go:3:7: " that starts a compiler's or linter's complaint.
+func startsWithPosition(line string) bool {
+	head, _, ok := strings.Cut(line, ": ")
+	parts := strings.Split(head, ":")
+	return ok && len(parts) == 3 && strings.Contains(parts[0], ".") && !strings.Contains(parts[0], " ") && isNumber(parts[1]) && isNumber(parts[2])
 }
 
 // isDashNotFound recognises "sh: 1: jq: not found".
@@ -90,12 +121,13 @@ func httpStatus(before, rest string) (string, bool) {
 		return rest[:3], true
 	}
 	before = strings.TrimRight(before, ` :="`)
-	for _, lead := range [...]string{"http", "http error", "returned error", "http/1.0", "http/1.1", "http/2", "status", "status code", "responded with"} {
+	for _, lead := range [...]string{"http", "http error", "returned error", "http/1.0", "http/1.1", "http/2", "status code", "responded with"} {
 		if strings.HasSuffix(before, lead) {
 			return rest[:3], true
 		}
 	}
-	return "", false
+	// Alone, "status: 503" is as likely to be a field of a test's data.
+	return rest[:3], strings.HasSuffix(before, "status") && contains(before, "error", "fail", "http", "response", "request", "unexpected", "bad ")
 }
 
 // isReport tells an error that happened from one that is only mentioned: in a
@@ -108,7 +140,9 @@ func isReport(lines []string, i, at, length int) bool {
 	trimmed := strings.TrimSpace(line)
 	switch {
 	case isSource(lines, i),
-		hasPrefix(trimmed, "--- ", "=== ", "ok ", "not ok ", "# subtest", "✖", "✔", "✓", "✕", "×", "●", "▶", "pass", "fail: test", "error: test_", "___"):
+		i > 0 && hasPrefix(lines[i-1], "fail: test", "error: test_") && i+1 < len(lines) && hasPrefix(lines[i+1], "-----"), // a test's description
+		hasPrefix(trimmed, "--- ", "=== ", "ok ", "not ok ", "# subtest", "✖", "✔", "✓", "✕", "×", "●", "▶", "pass", "fail: test", "error: test_", "___"),
+		hasPrefix(trimmed, "valueerror", "nameerror", "attributeerror"): // which quote the value that was wrong
 		return false
 	case contains(line, "assert", "want ", "want:", "expected:", "expected ", "actual:", "undefined:", " != ", "syntax error"):
 		// An assertion may quote the error that the system gave it.
@@ -142,6 +176,7 @@ func subjectOf(c cause, line string, at, length int) string {
 	if name := quoted(after); name != "" && strings.ContainsAny(after, ":,") {
 		return name
 	}
+	before, _, _ = strings.Cut(before, ": [Errno ")
 	if i := strings.LastIndex(before, ": "); i >= 0 {
 		before = before[i+2:]
 	}
@@ -151,7 +186,7 @@ func subjectOf(c cause, line string, at, length int) string {
 	for _, verb := range [...]string{"Not run. ", "cannot open ", "cannot create ", "can't read ", "open ", "stat "} {
 		before = strings.TrimPrefix(before, verb)
 	}
-	if hasPrefix(lower(before), "error", "[errno", "fatal") || isNumber(before) {
+	if before == "error" || before == "fatal" || before == "ENOENT" || before == "EACCES" || strings.HasSuffix(before, "Error") {
 		return ""
 	}
 	return before
@@ -197,7 +232,8 @@ func lower(s string) string {
 	return string(b)
 }
 
-func stripColour(s string) string {
+// StripColour removes the escape sequences that colour a terminal's text.
+func StripColour(s string) string {
 	if !strings.Contains(s, "\x1b[") {
 		return s
 	}

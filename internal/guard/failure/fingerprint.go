@@ -44,6 +44,9 @@ func subject(call tool.Call, output string, found finding) string {
 		return firstURL(request)
 	}
 	gist := steady(output, request)
+	if gist == "" && len(deciding(effects.Command)) == 0 {
+		return steady(output, "") // the line does nothing but print it
+	}
 	if found.cause == none && effects.Command != "" {
 		gist += question(effects, gist == "")
 	}

@@ -12,7 +12,7 @@ import (
 // bytes would move with the width of a pid or a duration.
 const (
 	headLines = 10
-	tailLines = 30
+	tailLines = 20
 	lineBytes = 240
 )
 
@@ -25,11 +25,11 @@ func Steady(resultText string) string { return steady(Output(resultText), "") }
 func steady(output, request string) string {
 	var b strings.Builder
 	for _, line := range ends(output) {
-		// A long line, such as a JSON body, may differ only near its end.
+		// A short output is kept whole: a JSON body may differ only near its end.
 		if len(line) > 2*lineBytes && len(output) > tailBytes {
 			line = text.Head(line, lineBytes)
 		}
-		line = strings.TrimSpace(stripColour(text.Head(line, tailBytes)))
+		line = strings.TrimSpace(StripColour(text.Head(line, tailBytes)))
 		isEcho := strings.Contains(request, line) && !isErrorLine(line)
 		if line != "" && !isEcho && !strings.Contains(line, "--:--") { // curl's progress meter
 			b.WriteString(scrub(withoutSpeaker(line), request))
@@ -95,6 +95,9 @@ func scrub(line, request string) string {
 // line[at:end], or 0 if that word is steady.
 func volatile(line string, at, end int, request string) int {
 	before, word, rest := line[:at], line[at:end], line[at:]
+	if countDigits(word) == 0 && !strings.HasPrefix(word, "tmp") && !strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "/tmp.") {
+		return 0
+	}
 	if n := max(instant(rest), duration(rest)); n > 0 && !strings.HasSuffix(before, ".") {
 		return n
 	}

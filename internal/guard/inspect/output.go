@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/guard/failure"
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/text"
 )
@@ -16,10 +17,10 @@ const (
 
 func ends(output string) string {
 	if len(output) <= headBytes+tailBytes {
-		return output
+		return failure.StripColour(output)
 	}
 	_, tail, _ := strings.Cut(text.Tail(output, tailBytes), "\n")
-	return text.Head(output, headBytes) + "\n" + tail
+	return failure.StripColour(text.Head(output, headBytes) + "\n" + tail)
 }
 
 // errorLine returns the first line in which one of the commands reports an
