@@ -17,7 +17,7 @@ import (
 
 const (
 	contextWindow = 8192
-	replyTokens   = 512 // small models can repeat themselves until the window is full
+	replyTokens   = 256 // small models can repeat themselves until the window is full
 	loadTimeout   = 3 * time.Minute
 )
 
@@ -39,6 +39,8 @@ func serveWithTools(ctx context.Context, opts options, file, scratch string) (*s
 		"--model", file, "--jinja", "--parallel", "1", "--threads", strconv.Itoa(opts.threads),
 		"--ctx-size", strconv.Itoa(contextWindow), "--n-predict", strconv.Itoa(replyTokens),
 		"--temp", "0", "--reasoning-budget", "0",
+		// On a CPU build without 16-bit instructions, the default attention cache is slower.
+		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32",
 	}
 	s, err := serve(ctx, opts.server, args)
 	if err != nil {
