@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/assay-agent/assay/bench/internal/build"
+	"github.com/assay-agent/assay/bench/build"
 )
 
 type options struct {

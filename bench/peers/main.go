@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/assay-agent/assay/bench/internal/build"
+	"github.com/assay-agent/assay/bench/build"
 )
 
 const (
