@@ -7,15 +7,15 @@ const maskOpen = "[secret:"
 // Mask returns what stands in for the secret with this name.
 func Mask(name string) string { return maskOpen + name + "]" }
 
-// HasMask reports whether s holds a mask.
-func HasMask(s string) bool {
+// MaskedName returns the name in the first mask in s, if there is one.
+func MaskedName(s string) (name string, ok bool) {
 	for {
 		i := strings.Index(s, maskOpen)
 		if i < 0 {
-			return false
+			return "", false
 		}
-		if maskLength(s[i:]) > 0 {
-			return true
+		if n := maskLength(s[i:]); n > 0 {
+			return s[i+len(maskOpen) : i+n-1], true
 		}
 		s = s[i+len(maskOpen):]
 	}
