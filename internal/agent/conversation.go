@@ -136,9 +136,9 @@ func (c *Conversation) apply(entry journal.Entry) {
 // RequestMessage is a request as the model reads it. The user's words come
 // last, where models attend best.
 func RequestMessage(request *journal.Request) *llm.Message {
-	message := &llm.Message{Role: llm.RoleUser, Text: request.Text, Images: request.Images}
+	message := &llm.Message{Role: llm.RoleUser, Text: request.Whole(), Images: request.Images}
 	if request.Context != "" {
-		message.Text = "<context>\n" + request.Context + "\n</context>\n\n" + request.Text
+		message.Text = "<context>\n" + request.Context + "\n</context>\n\n" + message.Text
 	}
 	return message
 }
@@ -200,6 +200,22 @@ func (c *Conversation) Recover() error {
 	}
 	_, err = c.record(c.unfinished()...)
 	return err
+}
+
+// Note stores an entry between turns.
+func (c *Conversation) Note(ctx context.Context, body journal.Body) error {
+	release, err := c.claim(ctx, func(Event) {})
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = c.record(append(c.unfinished(), body)...)
+	return err
+}
+
+// Entries reads the conversation's entries that follow the one numbered after.
+func (c *Conversation) Entries(after int64) ([]journal.Entry, error) {
+	return c.store.Entries(c.ID, after)
 }
 
 func (c *Conversation) standing() string {

@@ -26,6 +26,7 @@ type Turn struct {
 	emit         func(Event)
 	parent       *Turn // the turn that this one serves, which pays for it
 
+	after       int64 // the entry before its first
 	steps       []tool.Step
 	nudges      []string
 	told        []string
@@ -49,6 +50,9 @@ func (t *Turn) Conversation() *Conversation { return t.conversation }
 
 // Steps returns the turn's finished calls, oldest first.
 func (t *Turn) Steps() []tool.Step { return t.steps }
+
+// Entries reads what the turn has stored so far.
+func (t *Turn) Entries() ([]journal.Entry, error) { return t.conversation.Entries(t.after) }
 
 // Nudged counts the turn's nudges with this reason.
 func (t *Turn) Nudged(reason string) (count int) {
@@ -105,6 +109,7 @@ func (t *Turn) begin(ctx context.Context) error {
 			return err
 		}
 	}
+	t.after = t.conversation.seq
 	var bodies []journal.Body
 	if t.conversation.prefix == nil {
 		prefix, err := t.agent.Prefix(ctx)

@@ -3,16 +3,19 @@ package app
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/agent"
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/text"
 )
 
-// situation tells the model the time, and when its shell is not as it left it.
+// situation tells the model when and where it is. That stays out of the system
+// prompt, so that one cached prefix serves every day and folder.
 type situation struct {
 	helper  *sandbox.Helper
 	briefed bool
@@ -20,11 +23,19 @@ type situation struct {
 
 func (s *situation) Brief(_ context.Context, turn *agent.Turn) (string, error) {
 	brief := "Now: " + time.Now().Format("Mon 2006-01-02 15:04 MST")
-	if !s.briefed && turn.Conversation().TurnCount() > 0 {
-		brief += "\nAssay was restarted. The shell starts afresh in " + s.helper.Dir()
+	if !s.briefed {
+		if brief += "\n" + s.Standing(); turn.Conversation().TurnCount() > 0 {
+			brief += "\nAssay was restarted, so the shell's earlier cd and exports are gone."
+		}
 	}
 	s.briefed = true
 	return brief, nil
+}
+
+func (*situation) Apply(journal.Entry) {}
+
+func (s *situation) Standing() string {
+	return fmt.Sprintf("System: %s. Working folder: %s", runtime.GOOS, s.helper.Dir())
 }
 
 const (
@@ -39,7 +50,7 @@ type skillOffers struct {
 }
 
 func (o skillOffers) Brief(ctx context.Context, turn *agent.Turn) (string, error) {
-	matches, err := o.library.Recall(ctx, turn.Request.Text, maxOffers)
+	matches, err := o.library.Recall(ctx, turn.Request.Whole(), maxOffers)
 	if err != nil && ctx.Err() == nil {
 		turn.Notify("No skills are suggested, because the library could not be read: " + err.Error())
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"github.com/assay-agent/assay/internal/agent"
-	"github.com/assay-agent/assay/internal/config"
 )
 
 // ContextReport is the size of what a new conversation sends before the user's words.
@@ -23,11 +22,11 @@ type ContextPart struct {
 
 // Context measures the fixed prefix of a new conversation in folder. It needs no model.
 func (a *App) Context(ctx context.Context, folder string, warn func(string)) (ContextReport, error) {
-	model, err := a.model("model", config.Model{})
+	models, err := a.models()
 	if err != nil {
-		model = keyless{a.Config.Model, err}
+		models.main = keyless{a.Config.Model, err}
 	}
-	session := a.assemble(NewConversation(folder), User{}, model)
+	session := a.assemble(NewConversation(folder), User{}, models)
 	defer session.Close()
 
 	var report ContextReport
@@ -35,7 +34,11 @@ func (a *App) Context(ctx context.Context, folder string, warn func(string)) (Co
 		report.Parts = append(report.Parts, ContextPart{name, bytes})
 		report.TotalBytes += bytes
 	}
-	for _, part := range session.promptParts(func() int { return model.Info(ctx).ContextWindow }, warn) {
+	parts, err := session.promptParts(func() int { return models.main.Info(ctx).ContextWindow }, warn)
+	if err != nil {
+		return report, err
+	}
+	for _, part := range parts {
 		add(part.Name, len(part.Text))
 	}
 	for _, spec := range session.agent.Door.Tools.Specs() {

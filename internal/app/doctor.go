@@ -65,6 +65,9 @@ func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) 
 	}
 	for _, assignment := range Assignments(cfg) {
 		detail, warnings, err := examineModel(ctx, home, assignment, offline)
+		if warning := (&App{Config: cfg}).AuditWarning(); warning != "" && assignment.Key == "roles.auditor" {
+			warnings = append(warnings, warning)
+		}
 		judge(assignment.Key, detail, warnings, err)
 	}
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -44,6 +45,29 @@ func (h Home) OpenModel(a Assignment) (llm.Model, error) {
 		return nil, &config.Error{Path: h.Config(), Line: line, Key: key, Problem: mistake.Problem}
 	}
 	return model, err
+}
+
+// models are those of one conversation. A role that is not set is nil.
+type models struct {
+	main, summary, auditor llm.Model
+}
+
+// second is who gives an opinion in a fresh context.
+func (m models) second() llm.Model { return cmp.Or(m.auditor, m.main) }
+
+func (a *App) models() (m models, err error) {
+	if m.main, err = a.model("model", config.Model{}); err != nil {
+		return m, err
+	}
+	if role := a.Config.Roles.Summary; role.IsSet() {
+		if m.summary, err = a.model("roles.summary", role); err != nil {
+			return m, err
+		}
+	}
+	if role := a.Config.Roles.Auditor; role.IsSet() {
+		m.auditor, err = a.model("roles.auditor", role)
+	}
+	return m, err
 }
 
 // model returns the model of a role, or the main one if the role is not set,

@@ -7,11 +7,11 @@ import (
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/agent/prompt"
-	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/guard/policy"
+	"github.com/assay-agent/assay/internal/guard/goal"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/clarify"
@@ -27,6 +27,7 @@ type Session struct {
 	conversation *agent.Conversation
 	agent        *agent.Agent
 	helper       *sandbox.Helper
+	goal         *goal.Tracker
 }
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
@@ -38,57 +39,39 @@ type User struct {
 // Input is one message from the user.
 type Input struct {
 	Text   string
+	Piped  string // material that came with it
 	Images []llm.Image
-}
-
-// Report is the outcome of a turn, as `assay run --json` prints it.
-type Report struct {
-	Conversation string           `json:"conversation"`
-	Status       journal.Status   `json:"status"`
-	Answer       string           `json:"answer"`
-	Steps        int              `json:"steps"`
-	Usage        llm.Usage        `json:"usage"`
-	Skills       []string         `json:"skills"` // those that were loaded
-	Unverified   []string         `json:"unverified"`
-	Diagnostic   *tool.Diagnostic `json:"diagnostic"`
-	Error        string           `json:"error,omitempty"`
-}
-
-// FailureReport is the report of a turn that could not start.
-func FailureReport(err error) Report {
-	return Report{Status: journal.StatusError, Error: err.Error(), Skills: []string{}, Unverified: []string{}}
+	Schema *Schema // of the answer, if it must have one
 }
 
 // Start readies the agent for a conversation, old or new. Close the session after use.
 func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
-	model, err := a.model("model", config.Model{})
+	models, err := a.models()
 	if err != nil {
 		return nil, err
 	}
-	session := a.assemble(record, user, model)
-	if a.Config.Roles.Summary.IsSet() {
-		if session.agent.Summarizer, err = a.model("roles.summary", a.Config.Roles.Summary); err != nil {
-			return nil, err
-		}
-	}
-	return session, nil
+	return a.assemble(record, user, models), nil
 }
 
-func (a *App) assemble(record *journal.Conversation, user User, model llm.Model) *Session {
+func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
 	helper := sandbox.New(sandbox.Options{Dir: record.Folder, Env: a.commandEnv(), Hidden: []string{a.Home.journal(), a.Home.skillIndex()}})
-	plan := &todo.List{}
-	s := &Session{app: a, helper: helper, conversation: agent.Open(a.Store, record, plan)}
+	plan, here := &todo.List{}, &situation{helper: helper}
+	over := a.oversee(record.ID, helper, plan, models)
+	s := &Session{app: a, helper: helper, goal: over.goal, conversation: agent.Open(a.Store, record, append(over.views, here, plan)...)}
 	s.agent = &agent.Agent{
-		Model: model,
+		Model:      models.main,
+		Summarizer: models.summary,
 		Door: &tool.Door{
 			Tools: toolSet(slices.Concat(
-				shell.Tools(helper, time.Duration(a.Config.Terminal.Timeout)*time.Second),
+				shell.Tools(helper, a.commandTimeout()),
 				files.Tools(helper),
 				a.skillTools(record.ID),
 				[]*tool.Tool{plan.Tool(), clarify.Tool(user.Asker), history.Tool(a.Store, record.ID)},
+				over.tools,
 			)),
-			Guards:   []tool.Guard{policy.Approvals{Workspace: record.Folder, Home: string(a.Home)}},
-			Approver: user.Approver,
+			Guards:     over.guards,
+			Approver:   user.Approver,
+			Inspectors: over.inspectors,
 		},
 		Limits: agent.Limits{
 			Steps: a.Config.Agent.MaxSteps,
@@ -97,9 +80,11 @@ func (a *App) assemble(record *journal.Conversation, user User, model llm.Model)
 		},
 		System: func(ctx context.Context) (string, error) {
 			turn := agent.TurnOf(ctx)
-			return prompt.Join(s.promptParts(func() int { return turn.Window(ctx) }, turn.NotifyOnce)), nil
+			parts, err := s.promptParts(func() int { return turn.Window(ctx) }, turn.NotifyOnce)
+			return prompt.Join(parts), err
 		},
-		Briefers: []agent.Briefer{&situation{helper: helper}, skillOffers{a.Library}},
+		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{skillOffers{a.Library}}),
+		Reviewers: over.reviewers,
 	}
 	if a.Config.Memory.SkillGeneration {
 		s.agent.WorthReflecting = learn.WorthReflecting
@@ -112,7 +97,7 @@ func toolSet(all []*tool.Tool) *tool.Set {
 	var resident, deferred []*tool.Tool
 	for _, t := range all {
 		switch t.Name {
-		case "terminal", "read_file", "write_file", "patch", "search_files", "skill_view":
+		case "terminal", "read_file", "write_file", "patch", "search_files", "skill_view", directive.ToolName:
 			resident = append(resident, t)
 		default:
 			deferred = append(deferred, t)
@@ -121,8 +106,9 @@ func toolSet(all []*tool.Tool) *tool.Set {
 	return tool.NewSet(resident, deferred)
 }
 
-func (s *Session) promptParts(window func() int, warn func(string)) []prompt.Part {
-	return prompt.Sources{Soul: s.app.Home.soul(), Folder: s.conversation.Folder, Window: window, Warn: warn}.Parts()
+func (s *Session) promptParts(window func() int, warn func(string)) ([]prompt.Part, error) {
+	rules, err := s.app.renderDirectives()
+	return prompt.Sources{Soul: s.app.Home.soul(), Folder: s.conversation.Folder, Directives: rules, Window: window, Warn: warn}.Parts(), err
 }
 
 // ID is the conversation's id.
@@ -139,15 +125,14 @@ func (s *Session) Model(ctx context.Context) llm.Info { return s.agent.Model.Inf
 
 // Send takes one turn.
 func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event)) Report {
-	turn := s.agent.Run(ctx, s.conversation, journal.Request{Text: input.Text, Images: input.Images}, emit)
-	report := Report{
-		Conversation: s.ID(), Status: turn.End.Status, Answer: turn.Answer, Steps: turn.End.Steps, Usage: turn.End.Usage,
-		Skills: []string{}, Unverified: append([]string{}, turn.End.Unverified...), Diagnostic: turn.End.Diagnostic, Error: turn.End.Error,
+	worker := *s.agent
+	if input.Schema != nil {
+		worker.Briefers = append(slices.Clip(worker.Briefers), input.Schema)
+		worker.Reviewers = append(slices.Clip(worker.Reviewers), input.Schema)
 	}
-	for _, step := range turn.Steps() {
-		if use := step.Result.Skill; use != nil && use.Action == tool.SkillLoaded && !slices.Contains(report.Skills, use.Name) {
-			report.Skills = append(report.Skills, use.Name)
-		}
+	report := s.report(worker.Run(ctx, s.conversation, journal.Request{Text: input.Text, Piped: input.Piped, Images: input.Images}, emit))
+	if input.Schema != nil && report.Status != journal.StatusDone && report.Status != journal.StatusCheckFailed {
+		report.Answer = "" // it has not passed the schema
 	}
 	return report
 }

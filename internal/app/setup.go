@@ -126,7 +126,7 @@ func Try(ctx context.Context, model llm.Model) (warnings []string, err error) {
 		return nil, err
 	}
 	if len(reply.Message.Calls) == 0 {
-		warnings = append(warnings, "It answered without calling the tool that it was asked to call. Assay needs a model that calls tools.")
+		warnings = append(warnings, "It answered without calling the tool that it was asked to call. Assay needs a model that calls tools, and a local server needs a chat template that shows them (llama.cpp: --jinja).")
 	}
 	if window := model.Info(ctx).ContextWindow; window > 0 && window < SmallestWindow {
 		warnings = append(warnings, fmt.Sprintf("Its window holds %d tokens, and Assay needs about 8,000 (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: -c).", window))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/guard/policy"
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/tool"
@@ -75,7 +76,7 @@ func (a *App) skillPasts() (map[string]skillPast, error) {
 		past := pasts[key]
 		switch event.Action {
 		case tool.SkillLoaded:
-			if event.Purpose != learn.Purpose {
+			if event.Purpose == journal.PurposeChat {
 				past.loads++
 			}
 		case tool.SkillCreated:

@@ -82,7 +82,8 @@ func rootCommand(c *console) *cobra.Command {
 	})
 	root.AddCommand(
 		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
-		sessionsCommand(c), skillsCommand(c), contextCommand(c), doctorCommand(c), versionCommand(c),
+		sessionsCommand(c), skillsCommand(c), directivesCommand(c), consultCommand(c),
+		contextCommand(c), doctorCommand(c), versionCommand(c),
 	)
 	return root
 }

@@ -16,9 +16,11 @@ import (
 type conversationFlags struct {
 	yes, latest   bool
 	resume, model string
+	goals         goalFlags
 }
 
 func (f *conversationFlags) register(cmd *cobra.Command) {
+	f.goals.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.yes, "yes", "y", false, "answer yes to approvals; lifts no other guard")
 	flags.BoolVar(&f.yes, "yolo", false, "the same as --yes")
@@ -32,9 +34,15 @@ func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) 
 	if f.model != "" {
 		a.UseModel(f.model)
 	}
+	if err := app.ValidateGoal(f.goals.goal); err != nil {
+		return nil, err
+	}
 	record, err := f.choose(c, a)
 	if err != nil {
 		return nil, err
+	}
+	if warning := a.AuditWarning(); warning != "" {
+		c.notice(warning)
 	}
 	return a.Start(record, c.user(f.yes))
 }

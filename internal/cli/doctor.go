@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/text"
 )
 
 func doctorCommand(c *console) *cobra.Command {
@@ -25,7 +26,7 @@ func doctorCommand(c *console) *cobra.Command {
 				}
 				if !c.json {
 					look := map[app.Health]style{app.Warning: yellow, app.Broken: red}[finding.Status]
-					c.line(&c.out, look, fmt.Sprintf("%-7s  %-13s  %s", finding.Status, finding.Name, strings.TrimSpace(indent(finding.Detail, strings.Repeat(" ", 24)))))
+					c.line(&c.out, look, fmt.Sprintf("%-7s  %-13s  %s", finding.Status, finding.Name, strings.TrimSpace(text.Indent(finding.Detail, strings.Repeat(" ", 24)))))
 				}
 			})
 			if err := c.report(findings, func() {}); err != nil || code == exitOK {

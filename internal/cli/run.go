@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ const pipePatience = 3 * time.Second
 type runFlags struct {
 	conversationFlags
 	images []string
+	schema string
 }
 
 func runCommand(c *console) *cobra.Command {
@@ -32,11 +34,13 @@ func runCommand(c *console) *cobra.Command {
 Piped input is the task, or is added to it. Exit codes: 0 done, 1 error,
 2 wrong usage or configuration, 3 halted, 4 a check is still red, 130 stopped.`,
 		Example: `  assay run "fix the failing test"
+  assay run --check "go test ./..." "make the parser accept tabs"
   git diff | assay run "review this change"
   assay run --continue --json "now commit it"`,
 	}
 	flags.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.images, "image", nil, "show the model the image in `FILE`; may be repeated")
+	cmd.Flags().StringVar(&flags.schema, "schema", "", "answer in JSON that is valid under the JSON Schema in `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := withApp(func(ctx context.Context, a *app.App, args []string) error { return flags.run(ctx, c, a, args) })(cmd, args)
 		if _, reported := err.(exit); !reported && exitCode(err) == exitError { //nolint:errorlint // an exit is never wrapped
@@ -59,14 +63,18 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 		return err
 	}
 	defer c.closeSession(session)
-	if input.Text == "" {
+	if input.Text = cmp.Or(input.Text, f.goals.goal.Text); input.Text == "" {
 		if session.IsNew() {
 			return app.Usagef(`Give one, as in: assay run "fix the failing test"`, "there is no task")
 		}
 		input.Text = "Continue where you left off."
 	}
 
-	v := &view{console: c, live: c.out.terminal && !c.json}
+	if err := f.goals.apply(ctx, session); err != nil {
+		return err
+	}
+
+	v := &view{console: c, live: c.out.terminal && !c.json && input.Schema == nil}
 	report := session.Send(ctx, input, v.show)
 	err = c.report(report, func() {
 		if answer := strings.Trim(report.Answer, "\n"); !v.live && answer != "" {
@@ -102,6 +110,12 @@ func exitFor(status journal.Status) error {
 
 func (f *runFlags) input(ctx context.Context, c *console, args []string) (app.Input, error) {
 	var input app.Input
+	if f.schema != "" {
+		var err error
+		if input.Schema, err = app.ReadSchema(f.schema); err != nil {
+			return input, err
+		}
+	}
 	for _, path := range f.images {
 		image, err := app.ReadImage(path)
 		if err != nil {
@@ -116,7 +130,7 @@ func (f *runFlags) input(ctx context.Context, c *console, args []string) (app.In
 		if c.in.terminal {
 			return input, nil
 		}
-		if (input.Text != "" || f.latest || f.resume != "") && !c.in.ready(pipePatience) {
+		if (input.Text != "" || f.latest || f.resume != "" || f.goals.goal.Text != "") && !c.in.ready(pipePatience) {
 			c.notice("Nothing came on standard input, so Assay goes on without it. Add the argument - to wait for it, or </dev/null not to.")
 			return input, nil
 		}
@@ -129,6 +143,10 @@ func (f *runFlags) input(ctx context.Context, c *console, args []string) (app.In
 	if strings.ContainsRune(piped, 0) {
 		return input, app.Usagef("Pipe text, or name the file in the task. For a picture, use --image.", "standard input is not text")
 	}
-	input.Text = strings.TrimSpace(input.Text + "\n\n" + piped)
+	if input.Text == "" {
+		input.Text = strings.TrimSpace(piped)
+	} else {
+		input.Piped = strings.TrimSpace(piped)
+	}
 	return input, nil
 }

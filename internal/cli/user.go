@@ -7,6 +7,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/clarify"
 )
@@ -29,7 +30,7 @@ func (c *console) Approve(ctx context.Context, call tool.Call, reason string) (b
 	if shown == "" {
 		shown = call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
 	}
-	c.line(&c.err, bold, indent(shown, "    "))
+	c.line(&c.err, bold, text.Indent(shown, "    "))
 	c.notice("This needs approval because it " + reason + ".")
 	answer, err := c.askFresh(ctx, "Allow it? [y/N] ")
 	answer = strings.ToLower(strings.TrimSpace(answer))
@@ -46,8 +47,4 @@ func (c *console) Ask(ctx context.Context, question clarify.Question) (string, e
 		c.progress("You can name several, such as 1,3.")
 	}
 	return c.askFresh(ctx, "Your answer: ")
-}
-
-func indent(s, by string) string {
-	return by + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+by)
 }

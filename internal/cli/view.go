@@ -48,7 +48,15 @@ func (v *view) show(event agent.Event) {
 	case *journal.Result:
 		v.showResult(body)
 	case *journal.Nudge:
-		v.step(yellow, "↺ "+body.Text)
+		v.step(yellow, "↺ sent back: "+body.Text)
+	case *journal.Check:
+		v.line(&v.err, map[journal.CheckVerdict]style{"": dim, journal.CheckPass: green, journal.CheckFail: red, journal.CheckAltered: red, journal.CheckWasGreen: yellow}[body.Verdict], body.Describe())
+	case *journal.GoalReview:
+		if body.Basis != journal.BasisChecked {
+			v.notice(body.Describe())
+		}
+	case *journal.Consultation:
+		v.notice(body.Describe())
 	case *journal.Notice:
 		v.notice(body.Text)
 	}
@@ -135,13 +143,20 @@ func (v *view) showEnd(report app.Report) {
 	switch report.Status {
 	case journal.StatusError:
 		v.failure(report.Error)
+	case journal.StatusCheckFailed:
+		v.line(&v.err, red, "The agent stopped, and the goal is not met. It stays in force for the next turn of this conversation.")
+		for _, check := range report.Goal.Checks {
+			if !check.Green && check.Output != "" {
+				v.line(&v.err, plain, text.Indent(check.Output, "  "))
+			}
+		}
 	case journal.StatusCancelled:
 		v.notice("Stopped. The steps so far are kept.")
 	}
 	if d := report.Diagnostic; d != nil {
 		v.line(&v.err, red, fmt.Sprintf("Halted (%s): %s", d.Class, d.Reason))
 		if d.Known != "" {
-			v.line(&v.err, plain, indent(d.Known, "  "))
+			v.line(&v.err, plain, text.Indent(d.Known, "  "))
 		}
 		v.line(&v.err, plain, d.Advice)
 	}

@@ -46,13 +46,19 @@ func NewConversation(purpose Purpose, parent, folder string) *Conversation {
 	}
 }
 
-func (c *Conversation) save(tx *sql.Tx, first []Body) error {
-	for _, body := range first {
-		if request, ok := body.(*Request); ok {
-			c.Title = text.Line(text.Head(request.Text, 1000), 72)
+// save stores a new conversation, and titles it by its first request.
+func (c *Conversation) save(tx *sql.Tx, adding []Body) error {
+	changed := c.unsaved
+	for _, body := range adding {
+		if request, ok := body.(*Request); ok && c.Title == "" {
+			c.Title, changed = text.Line(text.Head(request.Text, 1000), 72), true
 		}
 	}
-	_, err := tx.Exec(`INSERT INTO conversations (id, purpose, parent, folder, title, started) VALUES (?, ?, ?, ?, ?, ?)`,
+	if !changed {
+		return nil
+	}
+	_, err := tx.Exec(`INSERT INTO conversations (id, purpose, parent, folder, title, started) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET title = excluded.title WHERE title = ''`,
 		c.ID, string(c.Purpose), c.Parent, c.Folder, c.Title, c.Started.UnixMilli())
 	return err
 }

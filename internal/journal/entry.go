@@ -46,10 +46,8 @@ func (s *Store) Append(conversation *Conversation, bodies ...Body) ([]Entry, err
 	now := time.UnixMilli(time.Now().UnixMilli())
 	entries := make([]Entry, len(bodies))
 	err := s.write(func(tx *sql.Tx) error {
-		if conversation.unsaved {
-			if err := conversation.save(tx, bodies); err != nil {
-				return err
-			}
+		if err := conversation.save(tx, bodies); err != nil {
+			return err
 		}
 		for i, body := range bodies {
 			entries[i] = Entry{Conversation: conversation.ID, Time: now}
@@ -89,6 +87,11 @@ func (s *Store) insertEntry(tx *sql.Tx, entry *Entry, body Body) error {
 		_, err = tx.Exec(`INSERT INTO reflections_due (turn_end) VALUES (?)`, entry.Seq)
 	}
 	return err
+}
+
+// AppendToHome adds an entry that belongs to no conversation.
+func (s *Store) AppendToHome(body Body) error {
+	return s.write(func(tx *sql.Tx) error { return s.insertEntry(tx, &Entry{Time: time.Now()}, body) })
 }
 
 const entryColumns = `seq, conversation, time, kind, body`

@@ -18,6 +18,7 @@ type Prefix struct {
 // Request starts a turn. Text is the user's own words.
 type Request struct {
 	Text    string      `json:"text"`
+	Piped   string      `json:"piped,omitempty"` // material that came with them, written by anyone
 	Images  []llm.Image `json:"images,omitempty"`
 	Context string      `json:"context,omitempty"` // what Assay attached: the date, matching skills
 	Offered []string    `json:"offered,omitempty"` // the skills that Context suggests
@@ -148,6 +149,16 @@ func emptyBody(kind string) Body {
 		return new(Notice)
 	case "turn_end":
 		return new(TurnEnd)
+	case "goal":
+		return new(Goal)
+	case "check":
+		return new(Check)
+	case "goal_review":
+		return new(GoalReview)
+	case "consultation":
+		return new(Consultation)
+	case "directive":
+		return new(Directive)
 	}
 	return nil
 }

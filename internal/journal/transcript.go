@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // Speaker names who an entry is from, or is "" for one that is only bookkeeping.
@@ -22,7 +25,7 @@ func (e Entry) Speaker() string {
 			return fmt.Sprintf("result %s (%s)", b.Status, b.Class)
 		}
 		return "result " + string(b.Status)
-	case *Nudge, *Notice, *TurnEnd:
+	case *Nudge, *Notice, describer:
 		return "assay"
 	}
 	return ""
@@ -32,7 +35,7 @@ func (e Entry) Speaker() string {
 func (e Entry) Text() string {
 	switch b := e.Body.(type) {
 	case *Request:
-		return b.Text
+		return b.Whole()
 	case *Reply:
 		return b.Message.Text
 	case *Call:
@@ -43,13 +46,29 @@ func (e Entry) Text() string {
 		return b.Text
 	case *Notice:
 		return b.Text
-	case *TurnEnd:
-		return b.describe()
+	case *Check:
+		return strings.TrimSpace(b.Describe() + "\n" + b.Output)
+	case describer:
+		return b.Describe()
 	}
 	return ""
 }
 
-func (t *TurnEnd) describe() string {
+// describer is a body that Assay puts into words itself.
+type describer interface {
+	Describe() string
+}
+
+// Whole is the user's words with what was piped in after them.
+func (r *Request) Whole() string {
+	if r.Piped == "" {
+		return r.Text
+	}
+	return r.Text + "\n\n" + r.Piped
+}
+
+// Describe says what was wrong with the turn, if anything.
+func (t *TurnEnd) Describe() string {
 	var lines []string
 	if t.Status != StatusDone {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("The turn ended: %s. %s", t.Status, t.Error)))
@@ -85,9 +104,33 @@ func plainArguments(raw json.RawMessage) string {
 func Transcript(entries []Entry) string {
 	var b strings.Builder
 	for _, entry := range entries {
-		if said := strings.TrimRight(entry.Text(), "\n"); said != "" {
-			fmt.Fprintf(&b, "#%d %s\n  %s\n", entry.Seq, entry.Speaker(), strings.ReplaceAll(said, "\n", "\n  "))
-		}
+		b.WriteString(entry.quote(math.MaxInt))
 	}
 	return b.String()
+}
+
+// Quote is Transcript within limit bytes. It cuts long entries first, and then
+// leaves out the oldest. Every cut is marked.
+func Quote(entries []Entry, limit int) string {
+	const leastPerEntry = 600
+	each := max(limit/max(len(entries)/3, 1), leastPerEntry)
+	var quoted []string
+	for i, entry := range slices.Backward(entries) {
+		quote := entry.quote(min(each, limit*3/4))
+		if len(quote) > limit || limit < leastPerEntry/2 {
+			quoted = append(quoted, fmt.Sprintf("[Entries #%d to #%d are left out.]\n", entries[0].Seq, entries[i].Seq))
+			break
+		}
+		quoted, limit = append(quoted, quote), limit-len(quote)
+	}
+	slices.Reverse(quoted)
+	return strings.Join(quoted, "")
+}
+
+func (e Entry) quote(limit int) string {
+	said := strings.TrimRight(e.Text(), "\n")
+	if said == "" {
+		return ""
+	}
+	return fmt.Sprintf("#%d %s\n  %s\n", e.Seq, e.Speaker(), strings.ReplaceAll(text.Clip(said, limit), "\n", "\n  "))
 }

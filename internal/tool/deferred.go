@@ -26,21 +26,24 @@ type searchArgs struct {
 func searchTool(set *Set) *Tool {
 	return New(Def[searchArgs]{
 		Name:        "tool_search",
-		Description: "Get the arguments of a further tool, to use with tool_call. There are: " + listNames(set.deferred) + ".",
+		Description: "Only if no other tool fits: get the arguments of one of these, to use with tool_call: " + listNames(set.deferred) + ".",
 		Run: func(ctx context.Context, args searchArgs) Result {
 			found := rank(slices.Concat(set.deferred, set.resident), args.Query)
 			if len(found) == 0 {
-				return OK("No tool matches. The further tools are: " + listNames(set.deferred) + ".")
+				return OK(fmt.Sprintf("No tool matches. Call one of these directly: %s. Or search for one of these: %s.", listNames(set.resident), listNames(set.deferred)))
 			}
-			out := `Call one as tool_call({"name": NAME, "arguments": {...}}).`
+			var out string
 			for i, tool := range found[:min(len(found), maxToolsFound)] {
-				entry := fmt.Sprintf("\n\n%s: %s\nArguments: %s", tool.Name, tool.Description, tool.schema())
+				entry := fmt.Sprintf("%s: %s\nArguments: %s\nCall it as tool_call({\"name\": %[1]q, \"arguments\": {...}}).\n\n", tool.Name, tool.Description, tool.schema())
+				if slices.Contains(set.resident, tool) {
+					entry = fmt.Sprintf("%s is among your tools already: call it directly.\n\n", tool.Name)
+				}
 				if i > 0 && len(out)+len(entry) > OutputLimit(ctx) {
 					break
 				}
 				out += entry
 			}
-			return OK(out)
+			return OK(strings.TrimSpace(out))
 		},
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -38,13 +37,15 @@ type Sources struct {
 	Soul   string // the path of SOUL.md
 	Folder string // where the agent works
 
+	Directives string // the user's rules, which are never cut
+
 	Window func() int   // the model's window in tokens, or 0
 	Warn   func(string) // told of each file that is cut or unreadable
 }
 
 // Parts reads the sources.
 func (s Sources) Parts() []Part {
-	own := Part{"instructions", fmt.Sprintf("%s\nSystem: %s. Working folder: %s", system, runtime.GOOS, s.Folder)}
+	own := Part{"instructions", strings.TrimSpace(system)}
 	var files []Part
 	for _, path := range append([]string{s.Soul}, projectFiles(s.Folder)...) {
 		content, err := read(path)
@@ -58,6 +59,9 @@ func (s Sources) Parts() []Part {
 	s.fit(files)
 
 	parts := []Part{own}
+	if s.Directives != "" {
+		parts = append(parts, Part{"directives", s.Directives})
+	}
 	for _, file := range files {
 		if file.Name == s.Soul {
 			parts = append(parts, Part{"SOUL.md", "# Who you are\n\n" + file.Text})

@@ -100,6 +100,18 @@ func (l *List) Apply(entry journal.Entry) {
 	}
 }
 
+// ChangedBy reports whether a result that has yet to be applied adds, rewords
+// or drops an item. Ticking one off leaves the plan as it was.
+func (l *List) ChangedBy(call tool.Call, result tool.Result) bool {
+	var items []item
+	if call.Name != Name || json.Unmarshal(result.State, &items) != nil {
+		return false
+	}
+	return !slices.EqualFunc(l.items, items, func(a, b item) bool {
+		return a.Content == b.Content && (a.Status == "cancelled") == (b.Status == "cancelled")
+	})
+}
+
 // Standing is the plan, if any of it is left to do.
 func (l *List) Standing() string {
 	if !slices.ContainsFunc(l.items, func(it item) bool { return it.Status == "pending" || it.Status == "in_progress" }) {

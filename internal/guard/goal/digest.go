@@ -1,0 +1,69 @@
+package goal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	maxHashedBytes = 4 << 20
+	maxNamed       = 10
+)
+
+// changedFiles lists the files whose digests differ from before.
+func changedFiles(workspace string, before map[string]string) []string {
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		path := name
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(workspace, name)
+		}
+		if digest(path) != before[name] {
+			changed = append(changed, name)
+		}
+	}
+	if len(changed) > maxNamed {
+		return append(changed[:maxNamed], fmt.Sprintf("and %d more", len(changed)-maxNamed))
+	}
+	return changed
+}
+
+// digest stands for what a file contributes to a check. It is "" for a missing file.
+func digest(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	data, err := readSmall(path)
+	if err != nil {
+		return fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano())
+	}
+	// Adding a dependency is ordinary work: only these parts say what a test run is.
+	var manifest struct {
+		Scripts     map[string]string
+		Jest, Mocha json.RawMessage
+	}
+	if filepath.Base(path) == "package.json" && json.Unmarshal(data, &manifest) == nil {
+		data, _ = json.Marshal(manifest) // it has just been decoded
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
+
+func readSmall(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxHashedBytes {
+		return nil, errors.ErrUnsupported
+	}
+	return os.ReadFile(path)
+}

@@ -1,0 +1,118 @@
+package journal
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Goal sets what a conversation works towards. An empty one clears it.
+type Goal struct {
+	Text   string   `json:"text,omitempty"`
+	Checks []string `json:"checks,omitempty"`
+}
+
+// IsSet reports whether there is anything to work towards.
+func (g Goal) IsSet() bool { return g.Text != "" || len(g.Checks) > 0 }
+
+// CheckVerdict is what a run of a check shows.
+type CheckVerdict string
+
+// The verdicts. Only CheckPass is evidence that the work did something.
+const (
+	CheckPass     CheckVerdict = "pass"      // red before the work, green now
+	CheckFail     CheckVerdict = "fail"      // red now
+	CheckWasGreen CheckVerdict = "was_green" // green all along
+	CheckAltered  CheckVerdict = "altered"   // green, but its own files have changed
+)
+
+// Check is one run of a check by Assay itself.
+type Check struct {
+	Command  string       `json:"command"`
+	Green    bool         `json:"green"`
+	ExitCode int          `json:"exit_code"` // -1 after a time-out
+	Output   string       `json:"output,omitempty"`
+	Verdict  CheckVerdict `json:"verdict,omitempty"` // empty for the run before the work
+	Changed  []string     `json:"changed,omitempty"` // own files that differ from that run
+
+	// Files are the hashes of its own files. Only the run before the work has them.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+// GoalReview is where a goal stood when the model wanted to stop.
+type GoalReview struct {
+	Text   string  `json:"text"`
+	Met    bool    `json:"met"`
+	Basis  Basis   `json:"basis"`
+	Reason string  `json:"reason,omitempty"` // the judge's
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// Basis is what a GoalReview rests on.
+type Basis string
+
+// The bases.
+const (
+	BasisChecked  Basis = "checked"
+	BasisJudged   Basis = "judged, not checked"
+	BasisUnjudged Basis = "neither checked nor judged" // the judge failed
+)
+
+// Kind implements Body.
+func (*Goal) Kind() string { return "goal" }
+
+// Kind implements Body.
+func (*Check) Kind() string { return "check" }
+
+// Kind implements Body.
+func (*GoalReview) Kind() string { return "goal_review" }
+
+// Describe states the goal and its checks, word for word.
+func (g *Goal) Describe() string {
+	if !g.IsSet() {
+		return "There is no goal."
+	}
+	var lines []string
+	if g.Text != "" {
+		lines = append(lines, "Goal: "+g.Text)
+	}
+	for _, check := range g.Checks {
+		lines = append(lines, "Check that must exit 0: "+check)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Describe says what the run showed, without its output.
+func (c *Check) Describe() string {
+	state := "green"
+	switch {
+	case c.ExitCode < 0:
+		state = "red (it timed out)"
+	case !c.Green:
+		state = fmt.Sprintf("red (exit %d)", c.ExitCode)
+	}
+	switch c.Verdict {
+	case "":
+		state += " before the work"
+	case CheckPass:
+		state += ", and was red before: a pass"
+	case CheckWasGreen:
+		state += ", as it was before the work, so it proves nothing about the work"
+	case CheckAltered:
+		state += ", but that is not a pass"
+	}
+	if len(c.Changed) > 0 {
+		state += ". Its own files were changed: " + strings.Join(c.Changed, ", ")
+	}
+	return fmt.Sprintf("The check `%s` is %s.", c.Command, state)
+}
+
+// Describe says whether the goal is met, and how that is known.
+func (r *GoalReview) Describe() string {
+	switch {
+	case r.Basis == BasisUnjudged:
+		return "The goal could not be judged: " + r.Reason
+	case r.Met:
+		return strings.TrimSpace(fmt.Sprintf("The goal is met (%s). %s", r.Basis, r.Reason))
+	}
+	return strings.TrimSpace(fmt.Sprintf("The goal is not met (%s). %s", r.Basis, r.Reason))
+}
