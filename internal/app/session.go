@@ -86,7 +86,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{skillOffers{a.Library}}),
 		Reviewers: over.reviewers,
 	}
-	if a.Config.Memory.SkillGeneration {
+	if a.reflects() {
 		s.agent.WorthReflecting = learn.WorthReflecting
 	}
 	return s

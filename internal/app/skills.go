@@ -107,9 +107,11 @@ func (a *App) skillTools(conversation string) []*tool.Tool {
 	})
 }
 
+func (a *App) reflects() bool { return a.Config.Memory.Enabled && a.Config.Memory.SkillGeneration }
+
 // Reflect runs the reflective phase on the turns that wait for it.
 func (a *App) Reflect(ctx context.Context, notify func(string)) error {
-	if !a.Config.Memory.SkillGeneration {
+	if !a.reflects() {
 		return nil
 	}
 	model, err := a.model("roles.reflect", a.Config.Roles.Reflect)
