@@ -125,12 +125,25 @@ func generated(s string) bool {
 	if entropy(s) < 2.8 {
 		return false
 	}
-	return choppy(s) || longestRun(s, alnum) >= 16 && classesIn(s)&digit != 0 && !wordy(s)
+	if choppy(s) {
+		return true
+	}
+	return !wordy(s) && (longestRun(s, alnum) >= 16 && classesIn(s)&digit != 0 || len(s) >= 24 && humps(s) >= 2)
+}
+
+// humps counts the capitals that follow a small letter.
+func humps(s string) (n int) {
+	for i := 1; i < len(s); i++ {
+		if lower.has(s[i-1]) && upper.has(s[i]) {
+			n++
+		}
+	}
+	return n
 }
 
 // wordy reports whether s is mostly Capitalised words.
 func wordy(s string) bool {
-	inWords := 0
+	inWords := skip(s, 0, lower)
 	for i := range len(s) {
 		if !upper.has(s[i]) {
 			continue

@@ -10,17 +10,25 @@ const (
 	maxValueLength = 4096 // that a context can mark as secret
 )
 
+var triggers = [256]bool{':': true, '=': true, '-': true, 'B': true}
+
 // findByContext finds values that have no shape of their own, by what they follow.
 func findByContext(found []Finding, s string) []Finding {
-	for i := 1; i < len(s); i++ {
+	// A harmless value can hold a secret one, so values are searched too, until
+	// so much has been read again that the time would no longer be linear.
+	rereads := 2*len(s) + maxValueLength
+	for i := 0; i < len(s); i++ {
+		if !triggers[s[i]] {
+			continue
+		}
 		var f Finding
-		next := i
+		var next int
 		switch c := s[i]; {
 		case c == ':' && strings.HasPrefix(s[i:], "://"):
 			f = urlPassword(s, i+len("://"))
 		case c == ':' || c == '=':
 			f, next = assignment(s, i)
-		case c == '-' && blank.has(s[i-1]):
+		case c == '-' && blank.has(at(s, i-1)) && (at(s, i+1) == '-' || at(s, i+1) == 'u'):
 			f, next = option(s, i)
 		case c == 'B' && strings.HasPrefix(s[i:], "Bearer "):
 			f, next = headerValue(s, i+len("Bearer "), true)
@@ -30,7 +38,10 @@ func findByContext(found []Finding, s string) []Finding {
 		if f.End > f.Start {
 			found = append(found, f)
 		}
-		i = max(i, next-1, f.End-1)
+		if rereads -= max(0, next-i); rereads < 0 {
+			i = max(i, next-1)
+		}
+		i = max(i, f.End-1)
 	}
 	return found
 }
@@ -54,7 +65,7 @@ func nameBefore(s string, op int) (start, end int) {
 }
 
 // assignment judges the value right of the operator at s[op]. It also returns
-// how far it has read, which need not be read again.
+// how far it has read.
 func assignment(s string, op int) (f Finding, next int) {
 	from, to := nameBefore(s, op)
 	name := s[from:to]
@@ -79,7 +90,7 @@ func assignment(s string, op int) (f Finding, next int) {
 	v.level, v.shell = level, shell
 	v.literal = v.literal || shell || tight && strings.IndexByte("?&;", at(s, from-1)) >= 0 || tight && strings.HasPrefix(name, "--")
 	v.setting = only(name, upper|digit|underscore) || startsLine(s, from) && endsLine(s, v.end)
-	return v.finding(s, name), v.start + len(v.text)/2
+	return v.finding(s, name), v.end
 }
 
 // mayBeSensitive spares most names the full test, going by their last letters.
@@ -155,7 +166,7 @@ func option(s string, i int) (f Finding, next int) {
 		v := readValue(s, end+1, true)
 		user, secret, _ := strings.Cut(v.text, ":")
 		if !strings.Contains(s[max(0, i-256):i], "curl") || !plausiblePassword(user, secret) {
-			return f, v.start + len(v.text)/2
+			return f, v.end
 		}
 		return Finding{Start: v.end - len(secret), End: v.end, Name: "PASSWORD", Rule: RuleURLPassword}, v.end
 	}
@@ -164,7 +175,7 @@ func option(s string, i int) (f Finding, next int) {
 	}
 	v := readValue(s, end+1, true)
 	v.level, v.setting = sensitivityOf(name), true
-	return v.finding(s, name), i
+	return v.finding(s, name), v.end
 }
 
 // afterScheme judges an Authorization header's value, which starts at s[i].
@@ -201,7 +212,7 @@ func urlPassword(s string, start int) Finding {
 		return Finding{}
 	}
 	user, secret, hasPassword := strings.Cut(authority[:host], ":")
-	if !hasPassword || !plausiblePassword(user, secret) {
+	if !hasPassword || strings.ContainsAny(user, `[(\`) || !plausiblePassword(user, secret) {
 		return Finding{}
 	}
 	scheme, _, _ := strings.Cut(s[skipBack(s, start-3, alnum|plusSlash, 24):start-3], "+")

@@ -18,6 +18,7 @@ const (
 	gramSize       = 8  // bytes by which a form is looked up
 	minFragment    = 12 // of a value's start or end
 	minInnerPart   = 16 // of its middle
+	minGenerated   = 20 // of the part of a key that makes the words around it a mere prefix
 	minPrivatePart = 4  // bytes of a fragment beyond a public prefix such as "sk-ant-api03-"
 )
 
@@ -51,15 +52,15 @@ type knownValues struct {
 	mu     sync.RWMutex
 	names  map[string]string // by value
 	places map[uint64][]place
-	filter *[1 << 10]uint64 // a bit for each gram's hash
-	spaced []string         // forms that a Stream could release a word at a time
+	filter *gramFilter
+	spaced []string // forms that a Stream could release a word at a time
 }
 
 func (k *knownValues) add(name, value string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.names == nil {
-		k.names, k.places, k.filter = map[string]string{}, map[uint64][]place{}, new([1 << 10]uint64)
+		k.names, k.places, k.filter = map[string]string{}, map[uint64][]place{}, new(gramFilter)
 	}
 	_, seen := k.names[value]
 	k.names[value] = name
@@ -81,8 +82,8 @@ func (k *knownValues) index(f *form, offset int) {
 	// One place per form keeps a repetitive value from slowing the search.
 	if places := k.places[g]; len(places) == 0 || places[len(places)-1].form != f {
 		k.places[g] = append(places, place{f, offset})
-		h := hashGram(g)
-		k.filter[h/64] |= 1 << (h % 64)
+		slot, bits := k.filter.locate(g)
+		*slot |= bits
 	}
 }
 
@@ -92,7 +93,13 @@ func gram(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-func hashGram(g uint64) uint64 { return g * 0x9E3779B97F4A7C15 >> 48 }
+// A gramFilter is a Bloom filter that spares most positions the map look-up.
+type gramFilter [1 << 11]uint64
+
+func (f *gramFilter) locate(g uint64) (slot *uint64, bits uint64) {
+	h := g * 0x9E3779B97F4A7C15
+	return &f[h>>53], 1<<(h>>47&63) | 1<<(h>>41&63)
+}
 
 func formsOf(value string) []*form {
 	var forms []*form
@@ -124,8 +131,8 @@ func formsOf(value string) []*form {
 }
 
 // privatePart leaves out the plain words at either end of a value, such as a
-// vendor's prefix or a URL's host, which documents mention freely. A value of
-// words alone is private throughout.
+// vendor's prefix or a URL's host, which documents mention freely. A password is
+// private throughout.
 func privatePart(value string) (start, end int) {
 	for i := 0; i < len(value); i++ {
 		pieceEnd := skip(value, i, alnum)
@@ -137,7 +144,7 @@ func privatePart(value string) (start, end int) {
 		}
 		i = pieceEnd
 	}
-	if end-start >= gramSize {
+	if end-start >= minGenerated {
 		return start, end
 	}
 	if scheme := strings.Index(value, "://"); scheme > 0 {

@@ -21,7 +21,7 @@ func (k *knownValues) find(s string) (found []Finding) {
 				continue
 			}
 		}
-		if h := hashGram(g); filter[h/64]&(1<<(h%64)) == 0 {
+		if slot, bits := filter.locate(g); *slot&bits != bits {
 			continue
 		}
 		if f, ok := k.longest(s, i, floor, g); ok {

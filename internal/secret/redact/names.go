@@ -74,9 +74,33 @@ func sensitivityOf(name string) sensitivity {
 	case "authorization", "secrets":
 		return credential
 	default:
-		return suffixSensitivity(last)
+		if level := suffixSensitivity(last); level != harmless || !only(name, upper|digit|underscore) {
+			return level
+		}
+		return innerSensitivity(parts)
 	}
 	return harmless
+}
+
+// innerSensitivity serves variables that end in whose secret it is, such as
+// GITHUB_TOKEN_ACME, as opposed to a fact about it, such as GITHUB_TOKEN_URL.
+func innerSensitivity(parts []string) sensitivity {
+	for i := len(parts) - 1; i > 0 && !isAttribute(parts[i]); i-- {
+		if suffixSensitivity(parts[i]) != harmless || parts[i] == "key" && parts[i-1] == "api" {
+			return perhapsKey
+		}
+	}
+	return harmless
+}
+
+func isAttribute(w string) bool {
+	switch w {
+	case "file", "path", "dir", "url", "uri", "endpoint", "host", "id", "name", "arn", "ref", "type", "header", "prefix", "env", "var",
+		"cmd", "command", "helper", "store", "backend", "provider", "source", "mode", "enabled", "required", "version", "region",
+		"limit", "count", "length", "size", "budget", "ttl", "timeout", "expiry", "expiration", "lifetime", "seconds", "minutes", "days", "ms":
+		return true
+	}
+	return false
 }
 
 // suffixSensitivity also serves names written as one word, such as PGPASSWORD.

@@ -2,7 +2,6 @@ package redact
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -149,9 +148,11 @@ func (r *rule) accepts(secret string) bool {
 	case entropy(secret) <= max(r.entropy, 1), strings.Contains(folded, "xxxxxx"):
 		return false
 	case r.loose:
-		return generated(secret)
+		return generated(secret) || humps(secret) > 0 && !wordy(secret[strings.LastIndexAny(secret[:12], "-_")+1:])
 	case r.labelled() && classesIn(secret)&digit == 0 && !choppy(secret):
 		return false // a variable that happens to have the length of a key
+	case len(secret) < 32 && wordy(secret[skip(secret, 0, lower|dot):]):
+		return false // such as s.ReadUint16LengthPrefixed
 	case strings.Contains(folded, "abcdefghijklmnopqrstuvwxyz"):
 		return false
 	}
@@ -166,71 +167,5 @@ func insideBase64(s string, start, end int) bool {
 	}
 	before := s[skipBack(s, start, alnum|plusSlash, reach):start]
 	after := s[end:skip(s[:min(len(s), end+reach)], end, alnum|plusSlash)]
-	return len(before)+len(after) >= 12 && choppy(before+after)
-}
-
-type keyword struct {
-	text string
-	rule *rule
-}
-
-// isAt reports whether the keyword is at s[i]. Short keywords are inside many
-// words, so they count only at the start of one.
-func (k keyword) isAt(s string, i int, startsRun bool) bool {
-	if len(k.text) < 4 && !startsRun && alnum.has(at(s, i-1)) && !strings.ContainsAny(k.text, "~:") {
-		return false
-	}
-	return len(s)-i >= len(k.text) && strings.EqualFold(s[i:i+len(k.text)], k.text)
-}
-
-// keywordIndex finds keywords by their first bytes, whatever their case.
-type keywordIndex struct {
-	sorted []keyword
-	filter [1 << 9]uint64
-}
-
-var keywords = sync.OnceValue(func() *keywordIndex {
-	index := &keywordIndex{sorted: make([]keyword, 0, 2*len(gitleaksRules))}
-	for _, rules := range [][]rule{ownRules[:], gitleaksRules[:]} {
-		for i := range rules {
-			for text := range strings.FieldsSeq(rules[i].keywords) {
-				index.add(keyword{text, &rules[i]})
-			}
-		}
-	}
-	slices.SortStableFunc(index.sorted, func(a, b keyword) int { return a.compare(pair(b.text[0], b.text[1])) })
-	return index
-})
-
-func (x *keywordIndex) add(k keyword) {
-	x.sorted = append(x.sorted, k)
-	third := k.text[2:min(3, len(k.text))]
-	if third == "" {
-		third = "abcdefghijklmnopqrstuvwxyz0123456789_-.~"
-	}
-	for i := range len(third) {
-		h := hashTriple(k.text[0], k.text[1], third[i])
-		x.filter[h/64] |= 1 << (h % 64)
-	}
-}
-
-// pair packs two bytes, ignoring their case.
-func pair(a, b byte) int { return int(a|0x20)<<8 | int(b|0x20) }
-
-func (k keyword) compare(p int) int { return pair(k.text[0], k.text[1]) - p }
-
-func hashTriple(a, b, c byte) uint32 { return uint32(pair(a, b)<<8|int(c|0x20)) * 0x9E3779B1 >> 17 }
-
-func (x *keywordIndex) mayStart(a, b, c byte) bool {
-	h := hashTriple(a, b, c)
-	return x.filter[h/64]&(1<<(h%64)) != 0
-}
-
-func (x *keywordIndex) startingWith(a, b byte) []keyword {
-	from, _ := slices.BinarySearchFunc(x.sorted, pair(a, b), keyword.compare)
-	to := from
-	for to < len(x.sorted) && x.sorted[to].compare(pair(a, b)) == 0 {
-		to++
-	}
-	return x.sorted[from:to]
+	return len(before) > 1 && strings.HasSuffix(before, "+") || len(before)+len(after) >= 12 && choppy(before+after)
 }

@@ -82,7 +82,9 @@ func unfinishedBlock(s string) int {
 	}
 	for i, lineEnds := start, 2; i > 0 && start-i <= maxPEMGap; i-- {
 		runStart := skipBack(s, i, base64ed|dash|underscore, i)
-		if run := s[runStart:i]; len(run) >= minWrapWidth && newline.has(at(s, i)) && !strings.HasSuffix(run, "-----") {
+		run := s[runStart:i]
+		encoded := (len(run) >= minWrapWidth || at(s, runStart-1) != ' ' && len(run) >= gramSize && choppy(run))
+		if encoded && newline.has(at(s, i)) && !strings.HasSuffix(run, "-----") {
 			if !bridges(s[i:start], lineEnds) || strings.Count(strings.TrimSpace(s[i:start]), " ") > 0 {
 				break
 			}

@@ -41,6 +41,9 @@ func (v value) secret() bool {
 	if !v.literal && expression(t) || v.shell && strings.ContainsAny(t, "([") && expression(t) {
 		return false
 	}
+	if version(t) || !v.literal && (v.level != password || !v.setting) && namesASecret(t) {
+		return false
+	}
 	kinds := classesIn(t)
 	random := len(t) >= minTokenLength && only(t, keyChar) && generated(t)
 	switch {
@@ -54,7 +57,8 @@ func (v value) secret() bool {
 	case v.level == password && v.literal:
 		return kinds&blank == 0 && (v.setting || !only(t, letter|underscore|dash|dot)) || v.setting && kinds&upper == 0
 	case v.level == password:
-		return v.setting && kinds&letter != 0 && !only(t, letter|underscore|dash|dot)
+		phrase := len(t) >= minTokenLength && only(t, lower|dash) // too long for a one-word variable
+		return v.setting && kinds&letter != 0 && (phrase || !only(t, letter|underscore|dash|dot))
 	}
 	return (v.shell || v.literal && v.setting) && len(t) >= 8 && kinds&blank == 0 && (kinds&digit != 0 || v.shell && longestRun(t, letter) >= 16)
 }
@@ -68,14 +72,27 @@ func plausiblePassword(user, secret string) bool {
 func reference(t string) bool {
 	has := func(part string) bool { return strings.Contains(t, part) }
 	switch first := t[0]; {
-	case first == '$', first == '<', first == '{', first == '[', first == '(', first == '%', first == '\\', first == '-' && t[1] == '-':
-		return true
 	case has("${"), has("$("), has("{{"), has("#{"), has("://"), has(maskOpen), has("%s"), has("%v"), has("-----"):
+		return true
+	case first == '$':
+		return !digit.has(t[1]) && !choppy(t)
+	case first == '<', first == '{', first == '[', first == '(', first == '%', first == '\\', first == '-' && t[1] == '-':
 		return true
 	case first == '/', strings.HasPrefix(t, "~/"), strings.HasPrefix(t, "./"), strings.HasPrefix(t, "../"):
 		return !choppy(t)
 	}
 	return only(t, upper|digit|underscore) && has("_") && !choppy(t)
+}
+
+// version recognises what a package file says of a package called "secret".
+func version(t string) bool {
+	number, _, _ := strings.Cut(strings.TrimLeft(t, "^~<>=v"), "-")
+	return strings.Contains(number, ".") && only(number, digit|dot)
+}
+
+// namesASecret recognises a variable such as testEd25519PrivateKey.
+func namesASecret(t string) bool {
+	return only(t, word) && len(t) <= maxNameLength && sensitivityOf(t) != harmless && longestRun(t, lower) >= 4
 }
 
 // expression recognises code: a call, an index, a member or a type.

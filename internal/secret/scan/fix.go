@@ -104,7 +104,7 @@ func commentOut(content string, key redact.Finding) (textfile.Edit, bool) {
 	if head == nil || tail == nil || len(before) == maxContext || len(after) == maxContext || shell().continued.MatchString(previous) {
 		return textfile.Edit{}, false
 	}
-	indent, statement, comment := head[1], strings.TrimSpace(head[2]), tail[1]
+	indent, statement, comment := head[1], strings.TrimRight(head[2], "= \t"), tail[1]
 	if indent != "" || shell().opensBlock.MatchString(previous) {
 		indent += ": " // a block with only a comment in it is a syntax error
 	}
@@ -125,7 +125,7 @@ type shellPatterns struct{ assignment, lineEnd, continued, opensBlock, word *reg
 
 var shell = sync.OnceValue(func() shellPatterns {
 	return shellPatterns{
-		assignment: regexp.MustCompile(`^(\s*)((?:(?:export|declare|typeset|readonly)\s+(?:-\w+\s+)*)?\w+|set(?:env)?\s+(?:-[\w-]+\s+)*\w+)(?:=|\s+)["']?$`),
+		assignment: regexp.MustCompile(`^(\s*)((?:(?:export|declare|typeset|readonly)\s+(?:-\w+\s+)*)?\w+=|set(?:env)?\s+(?:-[\w-]+\s+)*\w+\s+)["']?$`),
 		lineEnd:    regexp.MustCompile(`^["']?;?(\s+#.*)?\s*$`),
 		continued:  regexp.MustCompile(`(?:\\|&&|\|)$`),
 		opensBlock: regexp.MustCompile(`(?:\b(?:then|else|do)|[{(])[ \t]*(?:#.*)?(?:\n\s*#.*)*$`),
