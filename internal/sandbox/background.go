@@ -27,6 +27,7 @@ type Process struct {
 
 	Output    string // set by Watch
 	Truncated bool
+	Denial    *Denial // as in Outcome
 }
 
 // Watch asks about a background process.
@@ -48,6 +49,10 @@ type Input struct {
 // Start starts a command in the background. It has no time-out, its input
 // stays open for Send, and it leaves no folder or variable for the next.
 func (h *Helper) Start(ctx context.Context, command Command) (Process, error) {
+	if _, err := h.connect(ctx); err != nil {
+		return Process{}, err
+	}
+	defer h.vacant.during()(false)
 	h.mu.Lock()
 	h.started++
 	id := fmt.Sprintf("proc_%d", h.started)
@@ -65,7 +70,15 @@ func (h *Helper) Processes(ctx context.Context) ([]Process, error) {
 // Watch reports a background process with its output. If ctx ends during the
 // wait, the process goes on.
 func (h *Helper) Watch(ctx context.Context, watch Watch) (Process, error) {
-	return call[Process](ctx, h, watchOp(watch))
+	link, err := h.connect(ctx)
+	if err != nil {
+		return Process{}, err
+	}
+	process, err := call[Process](ctx, h, watchOp(watch))
+	if process.ExitCode != 0 {
+		process.Denial = link.way.denial(process.Output, h.Dir())
+	}
+	return process, err
 }
 
 // Send types into a background process.

@@ -7,7 +7,7 @@ import (
 )
 
 // The file operations take paths from Resolve or ResolveEntry. Their errors
-// match disk.ErrHidden and system errors such as fs.ErrPermission.
+// match disk.ErrHidden, *Denial and system errors such as fs.ErrPermission.
 
 // ReadPage reads part of a text file or lists part of a folder.
 func (h *Helper) ReadPage(ctx context.Context, span disk.Span) (disk.Page, error) {

@@ -5,6 +5,9 @@
 // that a model asks for happens inside it, which makes it the one place to
 // confine. What must survive its death, the current folder and the exported
 // variables, is kept on this side.
+//
+// With a Policy the helper enters the sandbox once, before it serves. With a
+// Backend it runs at the far end of ssh or in a container, on the same pipes.
 package sandbox
 
 import (
@@ -18,6 +21,9 @@ import (
 
 // ErrClosed is returned by a Helper that is used after Close.
 var ErrClosed = errors.New("the helper process has been closed")
+
+// ErrNoStart means that no helper process could be started.
+var ErrNoStart = errors.New("cannot start the helper process")
 
 // Options configures a Helper.
 type Options struct {
@@ -36,6 +42,7 @@ type Options struct {
 type Helper struct {
 	options Options
 	shell   shellState
+	vacant  vacancies
 
 	mu      sync.Mutex
 	link    *link // nil before the first use
@@ -51,11 +58,16 @@ func New(options Options) *Helper {
 	if options.Env == nil {
 		options.Env = os.Environ()
 	}
-	return &Helper{options: options, shell: shellState{dir: options.Dir, env: commandEnv(options.Env)}}
+	h := &Helper{options: options}
+	if !h.Remote() {
+		h.shell.begin(options.Dir, options.Env)
+	}
+	return h
 }
 
-// Close ends the helper and returns the command lines of the background
-// processes that this stopped. Later calls do nothing.
+// Close ends the helper and returns the command lines of the processes that
+// this stopped: those in the background and, in a sandbox or a container, those
+// that a command left running. Later calls do nothing.
 func (h *Helper) Close() (stopped []string) {
 	h.mu.Lock()
 	link := h.link
@@ -64,24 +76,40 @@ func (h *Helper) Close() (stopped []string) {
 	if link == nil {
 		return nil
 	}
+	defer h.vacant.report()
 	return link.close()
 }
 
 // connect returns the link to a live helper, starting one if need be.
-func (h *Helper) connect() (*link, error) {
+func (h *Helper) connect(ctx context.Context) (*link, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return nil, ErrClosed
 	}
-	if h.link == nil || h.link.dead() {
-		link, err := dial(h.options)
-		if err != nil {
-			return nil, fmt.Errorf("cannot start the helper process: %w", err)
-		}
-		h.link = link
+	if h.link != nil && !h.link.dead() {
+		return h.link, nil
 	}
-	return h.link, nil
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var link *link
+	var err error
+	if h.link != nil {
+		// Never in another way, or a command could get a weaker sandbox by
+		// spoiling this one and ending the helper.
+		link, err = dial(ctx, h.link.way, h.options)
+	} else if link, err = launch(ctx, h.options); err == nil {
+		h.vacant.watch(link.way.vacant)
+		if h.Remote() {
+			h.shell.begin(link.welcome.Dir, link.welcome.Env)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoStart, err)
+	}
+	h.link = link
+	return link, nil
 }
 
 // call has the helper perform op, whose result is an R. When ctx ends, the
@@ -93,7 +121,7 @@ func call[R any](ctx context.Context, h *Helper, op operation) (result R, err er
 			return result, err
 		}
 		var link *link
-		if link, err = h.connect(); err != nil {
+		if link, err = h.connect(ctx); err != nil {
 			return result, err
 		}
 		if value, err = link.roundTrip(ctx, op); !errors.Is(err, errNotSent) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -17,13 +18,22 @@ import (
 	"time"
 )
 
-const standInVariable = "SANDBOX_TEST_STAND_IN"
+const (
+	standInVariable = "SANDBOX_TEST_STAND_IN"
+	confineVariable = "SANDBOX_TEST_CONFINE"
+)
 
 // standIn plays Assay in a process that a test can kill. Like Assay, it
 // survives Ctrl-C and the death of its helper.
 func standIn(line string) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	h := New(Options{})
+	var options Options
+	if os.Getenv(confineVariable) != "" {
+		options.Confine = &Policy{}
+	}
+	h := New(options)
+	enforcement, _ := h.Enforcement(context.Background())
+	_ = os.WriteFile("enforcement", fmt.Append(nil, enforcement), 0o600)
 	outcome, _ := h.Run(context.Background(), Command{Line: line})
 	_ = os.WriteFile("output", []byte(outcome.Output), 0o600)
 	_, _ = io.Copy(io.Discard, os.Stdin)
@@ -118,6 +128,24 @@ func TestForegroundNeverOutlivesAssay(t *testing.T) {
 			awaitDeath()
 		})
 	}
+}
+
+func TestSavedOutputDoesNotSurviveAKill(t *testing.T) {
+	dir, temp := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	assay := startStandIn(t, dir, "seq 100000; echo $PPID >ready")
+	eventually(t, "the command has ended", exists(filepath.Join(dir, "output")))
+	gone := func() bool {
+		entries, _ := os.ReadDir(temp)
+		return len(entries) == 0
+	}
+	if gone() {
+		t.Fatal("nothing was saved")
+	}
+	kill(t, assay, syscall.SIGSTOP)
+	kill(t, awaitHelperPID(t, dir), syscall.SIGKILL)
+	kill(t, assay, syscall.SIGKILL)
+	eventually(t, "the saved output is gone", gone)
 }
 
 func TestCtrlCSparesTheHelper(t *testing.T) {

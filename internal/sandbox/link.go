@@ -2,14 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -31,9 +29,13 @@ var errNotSent = errors.New("the helper process is not listening")
 
 // link is Assay's end of the pipes to one helper process.
 type link struct {
+	way      launcher
 	cmd      *exec.Cmd
 	stderr   strings.Builder // a crash report, if anything
-	spillDir string
+	spillDir string          // if it is on this side, and may outlast the helper
+
+	ready   chan welcome
+	welcome welcome // valid once dial has returned
 
 	sending sync.Mutex
 	pipe    io.Closer
@@ -47,61 +49,6 @@ type link struct {
 	stopped []string      // valid after done
 }
 
-func dial(options Options) (*link, error) {
-	registerTypes()
-	path, err := executable()
-	if err != nil {
-		return nil, err
-	}
-	temp, err := filepath.Abs(os.TempDir())
-	if err != nil {
-		return nil, err
-	}
-	l := &link{
-		spillDir: filepath.Join(temp, "assay-"+strings.ToLower(rand.Text()[:12])),
-		waiting:  map[int]chan reply{},
-		done:     make(chan struct{}),
-	}
-	l.cmd = &exec.Cmd{
-		Path: path, Args: []string{"assay", helperFlag}, Env: options.Env, Stderr: &l.stderr,
-		// In a session of its own, the helper is spared the signals for Assay's
-		// process group, and lives to clean up after them.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	requests, err := l.cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	replies, err := l.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := l.cmd.Start(); err != nil {
-		return nil, err
-	}
-	l.pipe, l.encoder = requests, gob.NewEncoder(requests)
-	go l.receive(replies)
-	hello := greeting{SpillDir: l.spillDir}
-	for _, path := range options.Hidden {
-		if path, err := filepath.Abs(path); err == nil {
-			hello.Hidden = append(hello.Hidden, followLinks(path))
-		}
-	}
-	// If this fails, so does the first request, which reports it.
-	_ = l.send(hello)
-	return l, nil
-}
-
-// executable prefers the running image to the file that it came from, which an
-// upgrade may have replaced.
-func executable() (string, error) {
-	const image = "/proc/self/exe"
-	if _, err := os.Stat(image); err == nil {
-		return image, nil
-	}
-	return os.Executable()
-}
-
 func (l *link) send(message any) error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
@@ -113,14 +60,19 @@ func (l *link) send(message any) error {
 func (l *link) receive(replies io.Reader) {
 	defer close(l.done)
 	sessions := map[int]bool{}
-	for decoder := gob.NewDecoder(replies); ; {
+	for decoder := gob.NewDecoder(skipToBanner(replies)); ; {
 		var r reply
 		if decoder.Decode(&r) != nil {
 			break
 		}
 		switch value := r.Value.(type) {
+		case welcome:
+			select {
+			case l.ready <- value:
+			default: // only a remote side that is not to be trusted sends two
+			}
 		case sessionNotice:
-			if sessions[value.ID] = true; !value.Running {
+			if sessions[value.ID] = true; !value.Running || l.way.ownPIDs {
 				delete(sessions, value.ID)
 			}
 		case farewell:
@@ -129,7 +81,11 @@ func (l *link) receive(replies io.Reader) {
 			l.deliver(r)
 		}
 	}
-	l.kill()
+	// One that closed its output is about to end, and ssh may not yet have said why.
+	defer time.AfterFunc(time.Second, l.kill).Stop()
+	if !l.way.remote {
+		l.kill()
+	}
 	for id := range sessions {
 		proc.SignalSession(id, syscall.SIGKILL)
 	}

@@ -39,6 +39,9 @@ type Enforcement struct {
 // Enforcement starts the helper and reports what confines it. A helper that is
 // restarted is confined in the same way, or does not start.
 func (h *Helper) Enforcement(ctx context.Context) (Enforcement, error) {
-	_, err := h.Processes(ctx)
-	return Enforcement{Mechanism: "none", Gaps: []string{"nothing confines commands"}}, err
+	link, err := h.connect(ctx)
+	if err != nil {
+		return Enforcement{}, err
+	}
+	return link.way.enforcement, nil
 }

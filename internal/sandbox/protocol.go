@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/assay-agent/assay/internal/sandbox/confine"
 	"github.com/assay-agent/assay/internal/sandbox/disk"
 )
 
@@ -18,9 +19,25 @@ import (
 // would be, and a program that forgot ServeIfHelper rejects it as unknown.
 const helperFlag = "--sandbox-helper"
 
+// enterFlag marks a process that is to confine itself and then become the helper.
+const enterFlag = "--sandbox-enter"
+
+// banner is the line with which the helper's output begins.
+const banner = "assay helper\n"
+
 type greeting struct {
 	Hidden   []string
+	Rules    *confine.Rules
 	SpillDir string
+
+	Remote bool   // the helper chooses its own SpillDir, and describes its side
+	Dir    string // the remote workspace
+}
+
+// welcome is the helper's first notice. A remote one fills it in.
+type welcome struct {
+	Dir string
+	Env []string
 }
 
 type request struct {
@@ -50,7 +67,8 @@ type farewell struct{ Stopped []string }
 
 var registerTypes = sync.OnceFunc(func() {
 	for _, value := range []any{
-		sessionNotice{}, farewell{},
+		welcome{}, sessionNotice{}, farewell{},
+		resolveOp{}, folderOp(""),
 		runOp{}, runResult{},
 		startOp{}, listOp(0), watchOp{}, sendOp{}, Process{}, []Process{},
 		pageOp{}, disk.Page{}, loadOp{}, disk.Content{}, applyOp{}, searchOp{}, disk.Findings{},
@@ -65,6 +83,7 @@ type remoteError struct {
 	Text   string
 	Errno  syscall.Errno
 	Hidden bool
+	Denial *Denial
 }
 
 func toRemote(err error) *remoteError {
@@ -72,7 +91,8 @@ func toRemote(err error) *remoteError {
 		return nil
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
-	return &remoteError{Text: err.Error(), Errno: errno, Hidden: errors.Is(err, disk.ErrHidden)}
+	denial, _ := errors.AsType[*Denial](err)
+	return &remoteError{Text: err.Error(), Errno: errno, Denial: denial, Hidden: errors.Is(err, disk.ErrHidden)}
 }
 
 func (e *remoteError) Error() string { return e.Text }
@@ -81,6 +101,8 @@ func (e *remoteError) Unwrap() error {
 	switch {
 	case e.Hidden:
 		return disk.ErrHidden
+	case e.Denial != nil:
+		return e.Denial
 	case e.Errno != 0:
 		return e.Errno
 	}

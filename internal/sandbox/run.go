@@ -51,17 +51,32 @@ type Outcome struct {
 
 	NewDir  string // where the next command starts, if this one changed that
 	LostDir string // the vanished folder that it should have started in
+
+	Denial     *Denial  // set if it failed, and its output shows that the sandbox was why
+	MovedAside []string // read-only paths that it created, and that were then renamed
 }
 
 // Run runs a command to its end. A failing command is not an error. If ctx
 // ends, Run stops the command and returns its output so far with ctx's error.
 func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
+	link, err := h.connect(ctx)
+	if err != nil && ctx.Err() != nil {
+		return Outcome{Cancelled: true, ExitCode: -1}, ctx.Err()
+	} else if err != nil {
+		return Outcome{}, err
+	}
 	spec := h.spec(command)
 	follows := command.Dir == "" && !command.Isolated
 	previous, _ := h.shell.snapshot()
 
+	end := h.vacant.during()
 	result, err := call[runResult](ctx, h, runOp{Spec: spec, Timeout: command.Timeout, Limit: command.OutputLimit})
 	outcome := result.Outcome
+	end(result.Idle)
+	outcome.MovedAside = h.vacant.report()
+	if outcome.ExitCode > 0 {
+		outcome.Denial = link.way.denial(outcome.Output, cmp.Or(result.State.Dir, spec.Dir))
+	}
 	if follows && previous != spec.Dir {
 		outcome.LostDir = previous
 		h.shell.moveTo(spec.Dir)
@@ -87,7 +102,7 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 func (h *Helper) spec(command Command) proc.Spec {
 	spec := proc.Spec{Line: command.Line, PTY: command.PTY, Secrets: command.Env}
 	if command.Isolated {
-		spec.Dir, spec.Env = h.options.Dir, commandEnv(h.options.Env)
+		spec.Dir, spec.Env = h.shell.origin()
 	} else {
 		_, spec.Env = h.shell.snapshot()
 		spec.Dir = h.Dir()
@@ -107,6 +122,7 @@ type runOp struct {
 type runResult struct {
 	Outcome Outcome
 	State   proc.State
+	Idle    bool // nothing else runs in the sandbox
 }
 
 func (op runOp) perform(ctx context.Context, s *server) (any, error) {
@@ -136,5 +152,6 @@ func (op runOp) perform(ctx context.Context, s *server) (any, error) {
 		outcome.ExitCode, outcome.Detached, result.State = exit.Code, exit.Detached, exit.State
 	}
 	outcome.Output, outcome.Truncated = s.spill.Fit(shell.Output.All(), cmp.Or(op.Limit, defaultOutputLimit))
+	result.Idle = proc.Alone()
 	return result, nil
 }

@@ -22,6 +22,9 @@ func TestMain(m *testing.M) {
 	if line := os.Getenv(standInVariable); line != "" {
 		standIn(line)
 	}
+	if len(os.Args) == 4 && os.Args[1] == dialFlag {
+		dialAndExit(os.Args[2], os.Args[3])
+	}
 	os.Exit(m.Run())
 }
 

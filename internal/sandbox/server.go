@@ -1,23 +1,32 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/assay-agent/assay/internal/sandbox/disk"
 	"github.com/assay-agent/assay/internal/sandbox/proc"
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // ServeIfHelper serves requests and exits if this process is a helper, and
 // otherwise returns at once. Call it first in main and in TestMain.
 func ServeIfHelper() {
+	if len(os.Args) == 2 && os.Args[1] == enterFlag {
+		fmt.Fprintln(os.Stderr, enter())
+		os.Exit(2)
+	}
 	if len(os.Args) != 2 || os.Args[1] != helperFlag {
 		return
 	}
@@ -27,7 +36,7 @@ func ServeIfHelper() {
 	err := serve(ctx, os.Stdin, os.Stdout)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "assay:", helperFlag, "is for Assay's own use:", err)
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
 	os.Exit(0)
@@ -44,6 +53,7 @@ type server struct {
 
 	mu      sync.Mutex
 	cancels map[int]context.CancelFunc
+	lines   map[int]string // the start of the command line behind each session
 	working sync.WaitGroup
 }
 
@@ -52,6 +62,10 @@ func serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	decoder := gob.NewDecoder(in)
 	var hello greeting
 	if err := decoder.Decode(&hello); err != nil {
+		return fmt.Errorf("assay: %s is for Assay's own use: %w", helperFlag, err)
+	}
+	answer, err := settle(&hello)
+	if err != nil {
 		return err
 	}
 	s := &server{
@@ -59,7 +73,15 @@ func serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		spill:   proc.NewSpill(hello.SpillDir),
 		encoder: gob.NewEncoder(out),
 		cancels: map[int]context.CancelFunc{},
+		lines:   map[int]string{},
 	}
+	s.disk.Guard = fileGuard(hello.Rules)
+	proc.ReapOrphans()
+	if _, err := io.WriteString(out, banner); err != nil {
+		return err
+	}
+	s.send(reply{Value: answer})
+
 	ctx, hangUp := context.WithCancelCause(ctx)
 	go func() {
 		defer hangUp(ErrClosed)
@@ -74,6 +96,26 @@ func serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	<-ctx.Done()
 	s.shutDown()
 	return nil
+}
+
+// settle readies this process to serve, and completes a remote greeting.
+func settle(hello *greeting) (welcome, error) {
+	if hello.Rules != nil {
+		return welcome{}, shield()
+	}
+	if !hello.Remote {
+		return welcome{}, nil
+	}
+	hello.SpillDir = spillDirIn(os.TempDir())
+	dir, err := os.Getwd()
+	if err != nil {
+		return welcome{}, err
+	}
+	dir = resolveOp{Path: hello.Dir, Dir: dir, Home: os.Getenv("HOME")}.resolve()
+	if err := errors.Join(os.MkdirAll(dir, 0o777), os.Chdir(dir)); err != nil {
+		return welcome{}, fmt.Errorf("cannot use %s as the workspace: %w", dir, err)
+	}
+	return welcome{Dir: dir, Env: os.Environ()}, nil
 }
 
 func (s *server) dispatch(ctx context.Context, r request) {
@@ -114,14 +156,30 @@ func (s *server) shutDown() {
 	clear(s.cancels)
 	s.mu.Unlock()
 	s.working.Wait()
-	stopped := s.background.stopAll()
+	stopped := append(s.background.stopAll(), s.stopOrphans()...)
 	s.spill.Remove()
 	s.send(reply{Value: farewell{Stopped: stopped}})
+}
+
+// stopOrphans names what commands left running, if it must end with the helper.
+func (s *server) stopOrphans() (names []string) {
+	orphans := proc.StopOrphans(stopGrace)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, orphan := range orphans {
+		if name := cmp.Or(s.lines[orphan.Session], orphan.Program); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // startShell starts a command, and keeps Assay informed of its session.
 func (s *server) startShell(spec proc.Spec) (*proc.Shell, error) {
 	return proc.Start(spec, func(session int, running bool) {
+		s.mu.Lock()
+		s.lines[session] = strings.Clone(text.Head(spec.Line, 200))
+		s.mu.Unlock()
 		s.send(reply{Value: sessionNotice{ID: session, Running: running}})
 	})
 }

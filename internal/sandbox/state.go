@@ -1,11 +1,15 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/assay-agent/assay/internal/sandbox/confine"
 )
 
 // shellState is what one command leaves for the next.
@@ -13,19 +17,49 @@ type shellState struct {
 	mu  sync.Mutex
 	dir string
 	env environment // replaced, never changed in place
+
+	firstDir string
+	firstEnv environment
 }
 
-// Workspace returns the folder that the first command starts in.
-func (h *Helper) Workspace() string { return h.options.Dir }
+// Workspace returns the folder that the first command starts in. A remote one
+// is known once the helper has started, and until then is given as configured.
+func (h *Helper) Workspace() string {
+	dir, _ := h.shell.origin()
+	return cmp.Or(dir, h.options.Backend.Dir, ".")
+}
 
 // Dir returns the folder that the next command starts in: where the last one
 // ended, or the workspace if that has vanished.
 func (h *Helper) Dir() string {
 	dir, _ := h.shell.snapshot()
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return h.options.Dir
+	if dir == "" || dir == h.Workspace() {
+		return h.Workspace()
+	}
+	if !h.hasFolder(dir) {
+		return h.Workspace()
 	}
 	return dir
+}
+
+// hasFolder asks the helper only about paths that it sees differently.
+func (h *Helper) hasFolder(path string) bool {
+	private := h.options.Confine != nil && (confine.Within(path, "/dev") || confine.Within(path, "/proc"))
+	if !private && !h.Remote() {
+		return isFolder(path)
+	}
+	found, err := ask[bool](h, folderOp(path))
+	return found || err != nil
+}
+
+// folderOp asks whether a path is a folder.
+type folderOp string
+
+func (op folderOp) perform(context.Context, *server) (any, error) { return isFolder(string(op)), nil }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // LookupEnv returns a variable as the next command would see it.
@@ -36,6 +70,19 @@ func (h *Helper) LookupEnv(name string) (string, bool) {
 	_, env := h.shell.snapshot()
 	value, ok := env[name]
 	return value, ok
+}
+
+func (s *shellState) begin(dir string, env []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.firstDir, s.firstEnv = dir, commandEnv(env)
+	s.dir, s.env = s.firstDir, s.firstEnv
+}
+
+func (s *shellState) origin() (dir string, env environment) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.firstDir, s.firstEnv
 }
 
 func (s *shellState) snapshot() (dir string, env environment) {

@@ -30,6 +30,9 @@ func (d *Disk) Apply(changes []Change) error {
 	defer d.changing.Unlock()
 	var t transaction
 	for _, change := range changes {
+		if err := d.guard(change.Path, true); err != nil {
+			return errors.Join(explain("write", change.Path, err), t.rollBack())
+		}
 		before, err := d.Load(change.Path, false)
 		if err == nil {
 			err = t.stage(change, before)

@@ -25,6 +25,9 @@ var ErrHidden = errors.New("is private to Assay, and the file tools do not touch
 
 // Disk is the file system, less some hidden paths.
 type Disk struct {
+	// Guard, if set, is asked before any path is read or written.
+	Guard func(path string, write bool) error
+
 	hidden   []string
 	changing sync.Mutex
 }
@@ -39,15 +42,23 @@ func New(hidden []string) *Disk {
 	return d
 }
 
+func (d *Disk) guard(path string, write bool) error {
+	if d.Guard == nil {
+		return nil
+	}
+	return d.Guard(path, write)
+}
+
 // veil knows the hidden paths by name and by identity, which catches hard
 // links and other spellings on a disk that ignores case.
 type veil struct {
 	paths []string
 	files []fs.FileInfo
+	guard func(path string, write bool) error
 }
 
 func (d *Disk) veil() veil {
-	v := veil{paths: d.hidden}
+	v := veil{paths: d.hidden, guard: d.guard}
 	for _, path := range d.hidden {
 		if info, err := os.Stat(path); err == nil {
 			v.files = append(v.files, info)
@@ -58,6 +69,10 @@ func (d *Disk) veil() veil {
 
 // hides judges one entry, whose info is nil if it does not exist.
 func (v veil) hides(path string, info fs.FileInfo) bool {
+	return v.covers(path, info) || v.guard(path, false) != nil
+}
+
+func (v veil) covers(path string, info fs.FileInfo) bool {
 	return slices.Contains(v.paths, path) ||
 		info != nil && slices.ContainsFunc(v.files, func(file fs.FileInfo) bool { return os.SameFile(file, info) })
 }
@@ -65,9 +80,12 @@ func (v veil) hides(path string, info fs.FileInfo) bool {
 // check refuses a path that is hidden or lies in a hidden folder.
 func (v veil) check(path string) error {
 	for part := path; len(v.paths) > 0 && part != filepath.Dir(part); part = filepath.Dir(part) {
-		if info, _ := os.Stat(part); v.hides(part, info) {
+		if info, _ := os.Stat(part); v.covers(part, info) {
 			return fmt.Errorf("%s %w", path, ErrHidden)
 		}
+	}
+	if err := v.guard(path, false); err != nil {
+		return explain("open", path, err)
 	}
 	return nil
 }

@@ -144,9 +144,9 @@ func discard(pipe *os.File) {
 		cat := exec.Command(name)
 		cat.Stdin, cat.Dir, cat.Env = pipe, "/", []string{}
 		cat.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		if cat.Start() == nil {
+		if startChild(cat) == nil {
 			_ = pipe.Close()
-			go func() { _ = cat.Wait() }()
+			go awaitChild(cat)
 			return
 		}
 	}

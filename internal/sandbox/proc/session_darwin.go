@@ -21,3 +21,6 @@ func isZombie(int) bool { return false }
 // macOS cannot choose the signal that a closing pipe sends, so it has no lifeline.
 func armLifeline(*os.File, int) {}
 func disarmLifeline(*os.File)   {}
+
+// programName is never needed, since macOS has no PID namespaces.
+func programName(int) string { return "" }

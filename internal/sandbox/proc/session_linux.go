@@ -38,3 +38,9 @@ func armLifeline(pipe *os.File, group int) {
 func disarmLifeline(pipe *os.File) {
 	_, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETFL, 0)
 }
+
+// programName leaves out the arguments, which may hold a secret.
+func programName(pid int) string {
+	name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm")
+	return string(bytes.TrimSpace(name))
+}

@@ -84,7 +84,7 @@ func Start(spec Spec, announce func(session int, running bool)) (*Shell, error) 
 	}
 	pipes, err := plumb(cmd, spec)
 	if err == nil {
-		err = cmd.Start()
+		err = startChild(cmd)
 	}
 	closeAll(pipes.theirs...)
 	if err != nil {
@@ -138,7 +138,7 @@ func (s *Shell) supervise(spec Spec, announce func(session int, running bool)) {
 	readers.Go(func() { drain(s.pipes.report, &report) })
 	readers.Go(func() { s.exit.Detached = !drain(s.pipes.output, &s.Output) })
 
-	_ = s.cmd.Wait() // ProcessState has the outcome
+	awaitChild(s.cmd)
 	s.mu.Lock()
 	s.exited = true
 	s.mu.Unlock()

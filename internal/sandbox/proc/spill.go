@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/assay-agent/assay/internal/text"
 )
@@ -24,9 +26,10 @@ const (
 type Spill struct {
 	dir string
 
-	mu    sync.Mutex
-	made  bool
-	saved int
+	mu      sync.Mutex
+	made    bool
+	saved   int
+	janitor *os.File
 }
 
 // NewSpill returns a Spill for a folder that does not exist yet.
@@ -76,6 +79,9 @@ func (s *Spill) save(content string) (path string, err error) {
 	if err := os.Mkdir(s.dir, 0o700); err != nil && !s.made {
 		return "", err
 	}
+	if !s.made {
+		s.janitor = startJanitor(s.dir)
+	}
 	s.made = true
 	s.saved++
 	_ = os.Remove(s.path(s.saved - MaxSpills))
@@ -98,4 +104,26 @@ func (s *Spill) Remove() {
 	if s.made {
 		_ = os.RemoveAll(s.dir)
 	}
+	closeAll(s.janitor)
+}
+
+// startJanitor starts a process that removes dir when the returned pipe closes,
+// which covers Assay and the helper being killed together. A first process
+// needs none: its folder is in a file system that ends with it.
+func startJanitor(dir string) *os.File {
+	if os.Getpid() == 1 {
+		return nil
+	}
+	theirs, ours, err := os.Pipe()
+	if err != nil {
+		return nil
+	}
+	defer theirs.Close()
+	janitor := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM; read -r line; command -p rm -rf -- "$1"`, "assay-janitor", dir)
+	janitor.Stdin, janitor.Dir, janitor.Env = theirs, "/", []string{}
+	janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if startChild(janitor) == nil {
+		go awaitChild(janitor)
+	}
+	return ours
 }

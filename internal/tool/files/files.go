@@ -64,12 +64,13 @@ func failure(ctx context.Context, err error) tool.Result {
 		}
 		return false
 	}
+	_, denied := errors.AsType[*sandbox.Denial](err)
 	switch {
 	case ctx.Err() != nil:
 		return tool.Result{Status: tool.StatusCancelled, Text: "Cancelled."}
 	case isAny(disk.ErrHidden, errMask):
 		result.Status, result.Class = tool.StatusRefused, ""
-	case isAny(fs.ErrPermission, syscall.EROFS, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, sandbox.ErrClosed):
+	case denied, isAny(sandbox.ErrNoStart, fs.ErrPermission, syscall.EROFS, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, sandbox.ErrClosed):
 		result.Class = tool.ClassEnvironment
 	case isAny(sandbox.ErrDied, syscall.EAGAIN, syscall.EMFILE, syscall.ENOMEM):
 		result.Class = tool.ClassTransient

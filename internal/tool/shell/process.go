@@ -110,7 +110,11 @@ func (s *shell) watch(ctx context.Context, args processArgs) tool.Result {
 			result.Status = tool.StatusFailed
 		}
 	}
-	result.Text = compose(ctx, process.Output, when(process.Detached, detachedNote), "["+ending+"]")
+	var denied string
+	if result.Status == tool.StatusFailed {
+		denied = blameSandbox(&result, process.Denial)
+	}
+	result.Text = compose(ctx, process.Output, when(process.Detached, detachedNote), denied, "["+ending+"]")
 	return result
 }
 

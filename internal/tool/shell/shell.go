@@ -60,6 +60,19 @@ func compose(ctx context.Context, output string, notes ...string) string {
 	return text.Clip(strings.Join(lines, "\n"), tool.OutputLimit(ctx))
 }
 
+// blameSandbox marks a result as the sandbox's doing, if it is, and returns the
+// line that says so.
+func blameSandbox(result *tool.Result, denial *sandbox.Denial) string {
+	if denial == nil || result.Status == tool.StatusCancelled {
+		return ""
+	}
+	result.Status, result.Class = tool.StatusFailed, tool.ClassEnvironment
+	if len(denial.Path) > pathRoom || text.Printable(denial.Path) != denial.Path {
+		denial = &sandbox.Denial{}
+	}
+	return "[Note: " + denial.Error() + ".]"
+}
+
 func when(condition bool, note string) string {
 	if condition {
 		return note
@@ -78,7 +91,7 @@ func failure(ctx context.Context, err error) tool.Result {
 		class, advice = tool.ClassTransient, " Check what was already done before you try again."
 	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENOMEM):
 		class = tool.ClassTransient
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, sandbox.ErrClosed):
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, sandbox.ErrClosed), errors.Is(err, sandbox.ErrNoStart):
 		class = tool.ClassEnvironment
 	}
 	return tool.Failf(class, "Error: %s.%s", text.Clip(err.Error(), tool.OutputLimit(ctx)-noteRoom), advice)

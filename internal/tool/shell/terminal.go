@@ -69,11 +69,17 @@ func (s *shell) run(ctx context.Context, command sandbox.Command) tool.Result {
 	default:
 		result.Status, result.ExitCode = tool.StatusOK, &outcome.ExitCode
 	}
+	if moved := outcome.MovedAside; len(moved) > 0 {
+		outcome.Denial = &sandbox.Denial{Path: moved[0]}
+		result.Notes = append(result.Notes, tool.Note{Kind: "sandbox", TellUser: true,
+			Text: fmt.Sprintf("A command created %s, which the sandbox protects. It now has .denied in its name.", brief(strings.Join(moved, ", ")))})
+	}
+	denied := blameSandbox(&result, outcome.Denial)
 	result.Text = compose(ctx, outcome.Output,
 		when(outcome.LostDir != "", fmt.Sprintf("[%s is gone, so this ran in %s]", brief(outcome.LostDir), brief(s.helper.Workspace()))),
 		when(outcome.NewDir != "", fmt.Sprintf("[The current folder is now %s]", brief(outcome.NewDir))),
 		when(outcome.Detached, detachedNote),
-		ending)
+		denied, ending)
 	return result
 }
 

@@ -1,0 +1,26 @@
+package confine
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// Denial is a failure that the sandbox caused.
+type Denial struct {
+	Path string // what a grant would have to cover; empty if that is not known
+}
+
+// Error tells a model what happened and what the user can do about it.
+func (d *Denial) Error() string {
+	return fmt.Sprintf("the sandbox denied this. Do not work around it. If the task needs it, the user can run `assay grants add --path %s`",
+		cmp.Or(quote(d.Path), "PATH"))
+}
+
+// quote makes a path safe to paste into a shell.
+func quote(path string) string {
+	if !strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || strings.ContainsRune("!\"#$&'()*;<>?[\\]`{|}~", r) }) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
