@@ -83,7 +83,7 @@ func checksum(head, body string) string {
 }
 
 func parseEnvelope(file []byte) (envelope, error) {
-	lines := strings.Split(strings.TrimSpace(text.Decode(file)), "\n")
+	lines := strings.Split(strings.Trim(text.Decode(file), " \n"), "\n")
 	e := envelope{headerLine: lines[0]}
 	if json.Unmarshal([]byte(e.headerLine), &e.header) != nil {
 		return e, errors.New("its header is unreadable")

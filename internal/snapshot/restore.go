@@ -154,10 +154,10 @@ func (r *restorer) current(dir *openDir, p pair) (*entry, error) {
 	stamped := n
 	stamped.leaveUnsaved()
 	hash := func(data []byte) (name, error) { return r.nameOf(data), nil }
-	if same(&stamped.entry, p.after) || r.chunker.read(&n, dir.fd(), p.name, hash) != nil {
-		return &stamped.entry, nil
+	if !same(&stamped.entry, p.after) && r.chunker.read(&n, dir.fd(), p.name, hash) == nil {
+		return &n.entry, nil
 	}
-	return &n.entry, nil
+	return &stamped.entry, nil
 }
 
 func (r *restorer) enter(ctx context.Context, dir *openDir, p pair) error {

@@ -172,11 +172,12 @@ func describe(fd int, name string) (node, error) {
 		return node{}, err
 	}
 	n := node{entry: entry{name: name, kind: ignored}, stat: statusOf(&st)}
+	mode := uint16(uint64(st.Mode) & 0o7777) // its width varies by system
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		n.kind, n.mode = file, uint16(st.Mode&0o7777) //nolint:unconvert,nolintlint // its type varies by system
+		n.kind, n.mode = file, mode
 	case unix.S_IFDIR:
-		n.kind, n.mode = folder, uint16(st.Mode&0o7777) //nolint:unconvert,nolintlint // its type varies by system
+		n.kind, n.mode = folder, mode
 	case unix.S_IFLNK:
 		target := make([]byte, unix.PathMax)
 		length, err := unix.Readlinkat(fd, name, target)

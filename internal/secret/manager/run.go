@@ -54,7 +54,7 @@ func run(ctx context.Context, env []string, explain func(stderr string) error, p
 // where the model may have written what a relative path would find.
 func neutralFolder() string {
 	if home, err := os.UserHomeDir(); err == nil {
-		if info, err := os.Stat(home); err == nil && info.IsDir() {
+		if _, err := os.Stat(home + "/."); err == nil { // it is a folder and may be entered
 			return home
 		}
 	}
