@@ -15,8 +15,9 @@ import (
 )
 
 // startSSHD serves each connection to a loopback port with a real sshd, whose
-// sessions have home as their HOME. It returns the options that reach it.
-func startSSHD(t *testing.T, home string) []string {
+// sessions have home as their HOME. It returns the options that reach it, and
+// the private key that they name.
+func startSSHD(t *testing.T, home string) (options []string, key string) {
 	needProgram(t, "ssh")
 	sshd, err := exec.LookPath("sshd")
 	if err != nil {
@@ -51,7 +52,10 @@ func startSSHD(t *testing.T, home string) []string {
 	}()
 	port := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 	write(t, dir+"/known", "[127.0.0.1]:"+port+" "+read(dir+"/host.pub"))
-	return []string{"-F", "none", "-p", port, "-i", dir + "/client", "-o", "IdentitiesOnly=yes", "-o", "UserKnownHostsFile=" + dir + "/known"}
+	options = []string{"-F", "none", "-p", port, "-i", dir + "/client", "-o", "UserKnownHostsFile=" + dir + "/known"}
+	login := exec.Command("ssh", append(options, "-o", "BatchMode=yes", "-o", "IdentityAgent=none", "127.0.0.1", "true")...)
+	need(t, login.Run() == nil, "an account that may log in")
+	return options, dir + "/client"
 }
 
 func remoteHelper(t *testing.T, options Options) *Helper {
@@ -65,7 +69,8 @@ func TestSSH(t *testing.T) {
 	t.Parallel()
 	home := scratch(t)
 	write(t, home+"/.bashrc", "printf 'a greeting that is no part of the protocol'")
-	backend := Backend{Kind: "ssh", Host: "127.0.0.1", SSHOptions: startSSHD(t, home), Dir: "~/it's here"}
+	options, _ := startSSHD(t, home)
+	backend := Backend{Kind: "ssh", Host: "127.0.0.1", SSHOptions: options, Dir: "~/it's here"}
 	h, work := remoteHelper(t, Options{Backend: backend}), home+"/it's here"
 
 	if got := h.Resolve("a.txt"); got != work+"/a.txt" || !h.Remote() || h.Workspace() != work {
@@ -103,6 +108,27 @@ func TestSSH(t *testing.T) {
 	if _, err := remoteHelper(t, Options{Backend: backend}).Enforcement(t.Context()); !strings.Contains(fmt.Sprint(err), "Permission denied") {
 		t.Errorf("a refused login gave %v", err)
 	}
+}
+
+func TestSSHWorksInTheSandboxThroughAnAgent(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, "work", "user/.assay")
+	options, key := startSSHD(t, s.outside)
+	socket := s.temp + "/agent"
+	agent := exec.Command(needProgram(t, "ssh-agent"), "-D", "-a", socket)
+	must(t, agent.Start())
+	t.Cleanup(func() { _, _ = agent.Process.Kill(), agent.Wait() })
+	eventually(t, "the agent has the key", func() bool {
+		add := exec.Command("ssh-add", key)
+		add.Env = []string{"SSH_AUTH_SOCK=" + socket}
+		return add.Run() == nil
+	})
+	s.policy.Unreadable = append(s.policy.Unreadable, key)
+	h, login := s.confined(t), "ssh -o BatchMode=yes "+strings.Join(options, " ")+" 127.0.0.1 true"
+	if run(t, h, login).ExitCode == 0 {
+		t.Error("ssh could use the hidden key")
+	}
+	succeed(t, h, "SSH_AUTH_SOCK="+socket+" "+login)
 }
 
 // fake puts a script on a PATH of its own, and returns the variable.

@@ -9,8 +9,15 @@ import (
 	"testing"
 )
 
-func TestConfinedGoTest(t *testing.T) {
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	t.Parallel()
+}
+
+func TestConfinedGoTest(t *testing.T) {
+	slow(t)
 	// The cache in use spares most of the compiling.
 	cache, err := exec.Command(needProgram(t, "go"), "env", "GOCACHE").Output()
 	must(t, err)
@@ -30,7 +37,7 @@ func TestConfinedNpmInstall(t *testing.T) {
 }
 
 func TestConfinedPipInstall(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	// A version manager's shim would look for its Python in the scene's home.
 	python, err := exec.Command(needProgram(t, "python3"), "-c", "import ensurepip, sys; print(sys.executable, end='')").Output()
 	need(t, err == nil, "Python's venv")

@@ -39,7 +39,8 @@ func TestUnprivileged(t *testing.T) {
 	dir := scratch(t)
 	must(t, os.WriteFile(dir+"/test", []byte(read(self(t))), 0o755))
 	need(t, os.Chown(dir, nobody, nobody) == nil, "a second user")
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=^TestConfined")
+	short := testing.Short() || os.Getenv("CI") != "true" // nobody has no build cache
+	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=^TestConfined", fmt.Sprint("-test.short=", short))
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "CI=" + os.Getenv("CI"), "HOME=" + dir, "TMPDIR=" + dir}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()
@@ -72,6 +73,7 @@ func TestConfinedCommandsCannotReachWhatIsProtected(t *testing.T) {
 		"workspace in the skills": {"user/.assay/skills", "user/.assay"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := newScene(t, places[0], places[1])
 			h := s.confined(t)
 			write(t, s.home+"/later.db", canary)

@@ -17,7 +17,11 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 )
+
+// retryPause makes the several requests of one tool call share a failed login.
+const retryPause = time.Second
 
 // ErrClosed is returned by a Helper that is used after Close.
 var ErrClosed = errors.New("the helper process has been closed")
@@ -44,10 +48,12 @@ type Helper struct {
 	shell   shellState
 	vacant  vacancies
 
-	mu      sync.Mutex
-	link    *link // nil before the first use
-	closed  bool
-	started int // numbers background processes, across restarts too
+	mu       sync.Mutex
+	link     *link // nil before the first use
+	closed   bool
+	failure  error // of the last attempt to reach a remote side
+	failedAt time.Time
+	started  int // numbers background processes, across restarts too
 }
 
 // New returns a Helper. It starts nothing.
@@ -93,22 +99,34 @@ func (h *Helper) connect(ctx context.Context) (*link, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	var link *link
-	var err error
+	if time.Since(h.failedAt) < retryPause {
+		return nil, h.failure
+	}
+	link, err := h.start(ctx)
+	if err != nil {
+		if h.failure = fmt.Errorf("%w: %w", ErrNoStart, err); h.Remote() && ctx.Err() == nil {
+			h.failedAt = time.Now()
+		}
+		return nil, h.failure
+	}
+	h.link = link
+	return link, nil
+}
+
+func (h *Helper) start(ctx context.Context) (*link, error) {
 	if h.link != nil {
 		// Never in another way, or a command could get a weaker sandbox by
 		// spoiling this one and ending the helper.
-		link, err = dial(ctx, h.link.way, h.options)
-	} else if link, err = launch(ctx, h.options); err == nil {
-		h.vacant.watch(link.way.vacant)
-		if h.Remote() {
-			h.shell.begin(link.welcome.Dir, link.welcome.Env)
-		}
+		return dial(ctx, h.link.way, h.options)
 	}
+	link, err := launch(ctx, h.options)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoStart, err)
+		return nil, err
 	}
-	h.link = link
+	h.vacant.watch(link.way.vacant)
+	if h.Remote() {
+		h.shell.begin(link.welcome.Dir, link.welcome.Env)
+	}
 	return link, nil
 }
 

@@ -18,7 +18,7 @@ func confinements(plain launcher, options Options) []launcher {
 func inNamespaces(l launcher, options Options) launcher {
 	plan := confine.Plan{Rules: *l.rules, Namespaces: true}
 	l.preamble, l.attributes, l.vacant = plan, *confine.Attributes(plan.Rules), plan.Rules.Vacant()
-	l.ownPIDs, l.tempDir = true, confine.SharedMemory
+	l.ownPIDs, l.tempDir = true, confine.Private
 	e := Enforcement{Mechanism: "namespaces", Level: Full}
 	if plan.UsesLandlock() {
 		e.Mechanism = "namespaces and Landlock"

@@ -51,7 +51,7 @@ func landlock(plan Plan) error {
 	defer unix.Close(set.fd)
 	writable := []string{"/dev"}
 	if !plan.Namespaces {
-		writable = append(devices(), "/dev/ptmx", "/dev/pts", SharedMemory)
+		writable = append(devices(), "/dev/ptmx", "/dev/pts", "/dev/shm")
 		rules := plan.Rules
 		rules.Unreadable = append(slices.Clip(rules.Unreadable), "/dev") // where disks are
 		set.allowReading(rules, slices.DeleteFunc(rules.Layers(), func(l Layer) bool { return !exists(l.Path) }), "/")

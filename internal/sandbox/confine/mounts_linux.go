@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// SharedMemory is a folder that, in namespaces, no other process can see and
-// that vanishes with the helper.
-const SharedMemory = "/dev/shm"
+// Private is a folder in memory that exists only inside the namespaces, and so
+// vanishes with the helper however that ends.
+const Private = "/dev/assay"
 
 const (
 	inert    = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
@@ -155,9 +155,12 @@ func (m *mounter) buildDev(nodes []tree) {
 	} {
 		m.check("link", "/dev/"+name, os.Symlink(target, "/dev/"+name))
 	}
-	m.check("make folders in", "/dev", errors.Join(os.Mkdir("/dev/pts", 0o755), os.Mkdir(SharedMemory, 0o755)))
+	for _, dir := range []string{"/dev/pts", "/dev/shm", Private} {
+		m.check("make", dir, os.Mkdir(dir, 0o755))
+	}
 	m.mount("devpts", "/dev/pts", unix.MS_NOEXEC, "newinstance,ptmxmode=666,mode=600")
-	m.mount("tmpfs", SharedMemory, unix.MS_NODEV, "mode=1777")
+	m.mount("tmpfs", "/dev/shm", unix.MS_NODEV, "mode=1777")
+	m.mount("tmpfs", Private, unix.MS_NODEV, "mode=700")
 }
 
 // buildProc shows only the sandbox's processes. It ends up read-only, because
