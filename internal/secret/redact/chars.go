@@ -141,7 +141,7 @@ func humps(s string) (n int) {
 	return n
 }
 
-// wordy reports whether s is mostly Capitalised words.
+// wordy reports whether s is mostly Capitalised words, with the vowels of words.
 func wordy(s string) bool {
 	inWords := skip(s, 0, lower)
 	for i := range len(s) {
@@ -152,7 +152,13 @@ func wordy(s string) bool {
 			inWords += n
 		}
 	}
-	return inWords*10 >= len(s)*7
+	vowels := 0
+	for i := range len(s) {
+		if strings.IndexByte("aeiouAEIOU", s[i]) >= 0 {
+			vowels++
+		}
+	}
+	return inWords*10 >= len(s)*7 && vowels*7 >= len(s)*2
 }
 
 func longestRun(s string, c class) (longest int) {

@@ -12,15 +12,22 @@ const (
 
 var triggers = [256]bool{':': true, '=': true, '-': true, 'B': true}
 
+// nextTrigger is a function of its own so that its loop stays in registers.
+//
+//go:noinline
+func nextTrigger(s string, i int) int {
+	for i < len(s) && !triggers[s[i]] {
+		i++
+	}
+	return i
+}
+
 // findByContext finds values that have no shape of their own, by what they follow.
 func findByContext(found []Finding, s string) []Finding {
 	// A harmless value can hold a secret one, so values are searched too, until
 	// so much has been read again that the time would no longer be linear.
 	rereads := 2*len(s) + maxValueLength
-	for i := 0; i < len(s); i++ {
-		if !triggers[s[i]] {
-			continue
-		}
+	for i := nextTrigger(s, 0); i < len(s); i = nextTrigger(s, i+1) {
 		var f Finding
 		var next int
 		switch c := s[i]; {

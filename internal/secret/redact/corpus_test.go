@@ -44,34 +44,39 @@ func goSource(tb testing.TB) string {
 	return root
 }
 
-// checkFalseRate counts every finding as false, except private key blocks.
+// checkFalseRate counts every finding as false, except those in Go's tests and
+// their data, which are full of test keys.
 func checkFalseRate(t *testing.T, root string, stride int) {
 	r := redact.New()
-	size, count, blocks := 0, 0, 0
+	size, count, testSize, inTests := 0, 0, 0, 0
 	eachText(t, root, stride, func(path, content string) {
+		if strings.HasSuffix(path, "_test.go") || strings.Contains(path[len(root):], "/testdata/") {
+			testSize, inTests = testSize+len(content), inTests+len(r.Find(content))
+			return
+		}
 		size += len(content)
 		for _, f := range r.Find(content) {
-			if f.Rule == redact.RulePrivateKey {
-				blocks++
-				continue
-			}
 			count++
 			t.Logf("%s: %s: %q", path[len(root):], f.Rule, content[max(0, f.Start-30):min(f.End, f.Start+60)])
 		}
 	})
 	rate := float64(count) / (float64(size) / 1e6)
-	t.Logf("%d redactions in %.1f MB, %.2f per MB, besides %d private keys", count, float64(size)/1e6, rate, blocks)
+	t.Logf("%d redactions in %.1f MB, %.2f per MB, and %d in %.1f MB of tests", count, float64(size)/1e6, rate, inTests, float64(testSize)/1e6)
 	if size == 0 || rate >= 1 {
 		t.Error("want under 1 false redaction per MB")
 	}
 }
 
-func TestGoSourceIsLeftAlone(t *testing.T) {
-	stride := 10
+// rounds picks between a quick sample and the full measurement.
+func rounds(sample, full int) int {
 	if os.Getenv("ASSAY_FULL") != "" {
-		stride = 1
+		return full
 	}
-	checkFalseRate(t, goSource(t), stride)
+	return sample
+}
+
+func TestGoSourceIsLeftAlone(t *testing.T) {
+	checkFalseRate(t, goSource(t), rounds(10, 1))
 }
 
 func TestSkillsAreLeftAlone(t *testing.T) {

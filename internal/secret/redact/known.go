@@ -54,6 +54,8 @@ type knownValues struct {
 	places map[uint64][]place
 	filter *gramFilter
 	spaced []string // forms that a Stream could release a word at a time
+
+	singleGram bool // some form is no longer than a gram
 }
 
 func (k *knownValues) add(name, value string) {
@@ -71,8 +73,11 @@ func (k *knownValues) add(name, value string) {
 		if lastBreak(f.text) > 0 {
 			k.spaced = append(k.spaced, f.text)
 		}
+		last := len(f.text) - gramSize
+		k.singleGram = k.singleGram || last == 0
 		for offset := 0; offset < len(f.text); offset += gramSize {
-			k.index(f, min(offset, len(f.text)-gramSize))
+			k.index(f, max(0, min(offset, last-1)))
+			k.index(f, min(offset+1, last))
 		}
 	}
 }
@@ -94,11 +99,11 @@ func gram(s string) uint64 {
 }
 
 // A gramFilter is a Bloom filter that spares most positions the map look-up.
-type gramFilter [1 << 11]uint64
+type gramFilter [1 << 12]uint64
 
 func (f *gramFilter) locate(g uint64) (slot *uint64, bits uint64) {
 	h := g * 0x9E3779B97F4A7C15
-	return &f[h>>53], 1<<(h>>47&63) | 1<<(h>>41&63)
+	return &f[h>>52], 1<<(h>>46&63) | 1<<(h>>40&63)
 }
 
 func formsOf(value string) []*form {

@@ -12,23 +12,34 @@ func (k *knownValues) find(s string) (found []Finding) {
 	if k.filter == nil {
 		return nil
 	}
-	filter, floor := k.filter, 0
-	for i := 0; i+gramSize <= len(s); i++ {
-		g := gram(s[i:])
-		if last := byte(g >> 56); last == '\n' || last == '\r' {
-			if f, ok := k.acrossBreak(s, i+gramSize-1, floor); ok {
-				found, floor, i = append(found, f), f.End, f.End-1
-				continue
-			}
+	floor := 0
+	for i := k.next(s, 0); i < len(s); i = k.next(s, i+1) {
+		f, ok := k.longest(s, i, floor, gram(s[i:]))
+		if last := i + gramSize - 1; !ok && newline.has(s[last]) {
+			f, ok = k.acrossBreak(s, last, floor)
 		}
-		if slot, bits := filter.locate(g); *slot&bits != bits {
-			continue
-		}
-		if f, ok := k.longest(s, i, floor, g); ok {
+		if ok {
 			found, floor, i = append(found, f), f.End, f.End-1
 		}
 	}
 	return found
+}
+
+// next returns the start of the next gram that may be known or that ends a
+// line, or len(s). Grams are indexed in adjacent pairs, so it can step over
+// every second one, unless some form is a single gram.
+func (k *knownValues) next(s string, i int) int {
+	filter, skipping := k.filter, !k.singleGram
+	for ; i+gramSize <= len(s); i++ {
+		g := gram(s[i:])
+		if slot, bits := filter.locate(g); *slot&bits == bits || newline.has(byte(g>>56)) {
+			return i
+		}
+		if skipping && !newline.has(at(s, i+gramSize)) {
+			i++
+		}
+	}
+	return len(s)
 }
 
 // acrossBreak tries the grams that wrapping has split at the line end s[end].
@@ -56,6 +67,9 @@ func afterBreak(s string, i int) int {
 
 // longest returns the longest stretch of any form that has the gram g at s[i].
 func (k *knownValues) longest(s string, i, floor int, g uint64) (best Finding, ok bool) {
+	if slot, bits := k.filter.locate(g); *slot&bits != bits {
+		return best, false
+	}
 	for _, p := range k.places[g] {
 		f := p.form
 		start, from := matchBack(s[floor:i], f.text[:p.offset])

@@ -62,6 +62,27 @@ func TestCanariesAreMasked(t *testing.T) {
 	}
 }
 
+// Some random keys have no digit, or happen to look like words.
+func TestUnluckyKeysAreMasked(t *testing.T) {
+	r := redact.New()
+	total, missed := 0, 0
+	for seed := range uint64(rounds(200, 5000)) {
+		for _, c := range canary.All(seed) {
+			if !c.Bare {
+				continue
+			}
+			if total++; leaks(r.Text(c.Value), c.Value) {
+				missed++
+				t.Logf("seed %d: %s shows", seed, c.Format)
+			}
+		}
+	}
+	t.Logf("missed %d of %d", missed, total)
+	if missed*10_000 > total {
+		t.Error("want at most 1 miss in 10,000")
+	}
+}
+
 func TestMasksAndTheirNames(t *testing.T) {
 	random, word := key("mistral"), "hunter"+"22"
 	for _, tt := range []struct{ layout, secret, name string }{
@@ -161,7 +182,7 @@ func wrap(s string, width int, lineEnd string) string {
 }
 
 func TestKnownValues(t *testing.T) {
-	for _, value := range []string{key("aws-secret-key"), key("password")[:8], "pä ss/\"wo<rd>?" + key("hex")[:9]} {
+	for _, value := range []string{key("aws-secret-key"), key("password")[:8], key("password")[:9], "pä ss/\"wo<rd>?" + key("hex")[:9]} {
 		r := redact.New()
 		r.Know("MINE", value+"\n")
 		quoted, _ := json.Marshal(value)
@@ -170,8 +191,10 @@ func TestKnownValues(t *testing.T) {
 			forms = append(forms, value[:12], value[len(value)-12:])
 		}
 		for _, form := range forms {
-			if got := r.Text("< " + form + " >"); got != "< [secret:MINE] >" {
-				t.Errorf("%q became %q", form, got)
+			for _, lead := range []string{"", "<", "< "} {
+				if got := r.Text(lead + form + " >"); got != lead+"[secret:MINE] >" {
+					t.Errorf("%q became %q", form, got)
+				}
 			}
 		}
 		for lead := range 120 {

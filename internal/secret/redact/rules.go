@@ -47,12 +47,18 @@ func findShapes(found []Finding, s string) []Finding {
 			continue
 		}
 		start, end := skipBack(s, i, keyChar, minKeyLength), skip(s, i, keyChar)
-		if run := s[start:end]; len(run) >= minKeyLength && (classesIn(run)&digit != 0 || longestRun(run, letter) >= 16) {
+		if end-start >= minKeyLength && mayHoldKey(s[start:end]) {
 			found = search.run(found, s, afterEscape(s, start), end)
 		}
 		i = end
 	}
 	return found
+}
+
+// mayHoldKey rules out most paths and dotted names.
+func mayHoldKey(run string) bool {
+	kinds := classesIn(run)
+	return kinds&digit != 0 || kinds&upper != 0 && kinds&(dash|underscore) != 0 || longestRun(run, letter) >= 16
 }
 
 // afterEscape passes the tail of an escape (\n, %20, a colour code), which
@@ -151,8 +157,6 @@ func (r *rule) accepts(secret string) bool {
 		return generated(secret) || humps(secret) > 0 && !wordy(secret[strings.LastIndexAny(secret[:12], "-_")+1:])
 	case r.labelled() && classesIn(secret)&digit == 0 && !choppy(secret):
 		return false // a variable that happens to have the length of a key
-	case len(secret) < 32 && wordy(secret[skip(secret, 0, lower|dot):]):
-		return false // such as s.ReadUint16LengthPrefixed
 	case strings.Contains(folded, "abcdefghijklmnopqrstuvwxyz"):
 		return false
 	}

@@ -58,9 +58,4 @@ func BenchmarkFirstUse(b *testing.B) {
 		newKeywordIndex()
 		New().Text(prompt)
 	}
-	for _, r := range allRules() {
-		if r.pattern.re != nil {
-			b.Log("compiled, here or by an earlier test:", r.id)
-		}
-	}
 }

@@ -83,6 +83,11 @@ func (r rule) adapted() rule {
 	switch r.ID {
 	case "jwt":
 		r.Keywords = []string{"eyj", "eya", "eyi"}
+	case "aws-access-token":
+		r.Entropy = 2.5 // some real ids fall short of 3
+	case "vault-service-token":
+		// Unanchored, the list also lets through hvs. tokens that start with letters.
+		r.Allowlists[0].Regexes = []string{`^s\.[A-Za-z]{24}$`, `^s\.(?:[A-Z][a-z]{2,}\d{0,3})+$`}
 	case "gcp-api-key":
 		r.Allowlists = nil // a list of keys that were published as examples
 	}
