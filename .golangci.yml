@@ -67,7 +67,7 @@ linters:
             - { pkg: github.com/assay-agent/assay/internal/llm/provider, desc: surfaces reach models through app }
             - { pkg: github.com/assay-agent/assay/internal/sandbox, desc: surfaces run nothing themselves }
         only-the-helper-runs-commands:
-          files: ["**/internal/**", "!**/internal/sandbox/**", "!**/testdata/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: commands run in the helper process }
         no-test-code-in-the-binary:

@@ -91,7 +91,7 @@ func TestKillAtRandomMoments(t *testing.T) {
 // timeOfOneRun runs in a home and project of its own, and leaves no trace in the model's memory.
 func timeOfOneRun(m *machine, mu *sync.Mutex, previous **mockapi.Request, finished map[string]string) time.Duration {
 	config, _ := os.ReadFile(filepath.Join(m.home, "config.toml"))
-	rehearsal := &machine{T: m.T, home: m.TempDir(), project: m.TempDir()}
+	rehearsal := &machine{T: m.T, home: m.TempDir(), user: m.TempDir(), project: m.TempDir()}
 	rehearsal.write(filepath.Join(rehearsal.home, "config.toml"), string(config))
 	started := time.Now()
 	rehearsal.run("work")
@@ -146,21 +146,27 @@ func checkAfterKills(m *machine, shown map[string]string) (interrupted int) {
 func TestForegroundCommandDiesWithAssay(t *testing.T) {
 	for signal, wantStatus := range map[syscall.Signal]string{syscall.SIGKILL: "interrupted", syscall.SIGINT: "cancelled", syscall.SIGTERM: "cancelled"} {
 		t.Run(signal.String(), func(t *testing.T) {
-			m := newMachine(t, "chat", func(*mockapi.Request) mockapi.Reply { return shell("sleep 300 & echo $! > pid; wait") })
-			cmd := m.command("run", "wait")
+			m := newMachine(t, "chat", func(*mockapi.Request) mockapi.Reply { return shell("{ echo up; sleep 300; } > alive & wait") })
+			// The pipe has a writer for exactly as long as the command's child lives.
+			path := filepath.Join(m.project, "alive")
+			if err := syscall.Mkfifo(path, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			pipe, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer syscall.Close(pipe)
+			cmd := m.command("run", "--yes", "wait")
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)
 			}
-			m.eventually("the command runs", func() bool { return strings.HasSuffix(m.read("pid"), "\n") })
-			pid, _ := strconv.Atoi(strings.TrimSpace(m.read("pid")))
+			m.eventually("the command runs", func() bool { n, _ := syscall.Read(pipe, make([]byte, 8)); return n > 0 })
 			_ = cmd.Process.Signal(signal)
 			if _ = cmd.Wait(); signal != syscall.SIGKILL && cmd.ProcessState.ExitCode() != 130 {
 				t.Errorf("exit code %d, want 130", cmd.ProcessState.ExitCode())
 			}
-			m.eventually("the command is gone", func() bool {
-				stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-				return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
-			})
+			m.eventually("the command is gone", func() bool { n, err := syscall.Read(pipe, make([]byte, 8)); return n == 0 && err == nil })
 			if record := m.ok("sessions", "show"); !strings.Contains(record, "result "+wantStatus) {
 				t.Errorf("the call is not recorded as %s:\n%s", wantStatus, record)
 			}

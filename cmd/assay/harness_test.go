@@ -19,14 +19,14 @@ import (
 // that need more control than a script has.
 type machine struct {
 	*testing.T
-	home, project string
+	home, user, project string
 }
 
 func newMachine(t *testing.T, wire string, respond func(*mockapi.Request) mockapi.Reply) *machine {
 	t.Helper()
 	server := httptest.NewServer(mockapi.Handler(respond))
 	t.Cleanup(server.Close)
-	m := &machine{T: t, home: t.TempDir(), project: t.TempDir()}
+	m := &machine{T: t, home: t.TempDir(), user: t.TempDir(), project: t.TempDir()}
 	m.write(filepath.Join(m.home, "config.toml"), configFor(server.URL, wire))
 	return m
 }
@@ -50,7 +50,7 @@ func (m *machine) read(name string) string {
 func (m *machine) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = m.project
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(m.home, "user"), "ASSAY_HOME=" + m.home, "TERM=xterm", "NO_COLOR=1"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.user, "ASSAY_HOME=" + m.home, "ASSAY_KEYRING=off", "TERM=xterm", "NO_COLOR=1"}
 	return cmd
 }
 
@@ -94,7 +94,7 @@ func decode[T any](t *testing.T, data string) (value T) {
 
 func (m *machine) eventually(what string, holds func() bool) {
 	m.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			m.Fatalf("gave up waiting until %s", what)
 		}

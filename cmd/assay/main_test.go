@@ -45,6 +45,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "user"))
 			env.Setenv("ASSAY_HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("ASSAY_KEYRING", "off")
 			env.Cd = filepath.Join(env.WorkDir, "project")
 			api := newScriptedAPI()
 			env.Defer(api.Close)

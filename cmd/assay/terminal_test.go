@@ -85,7 +85,7 @@ func TestChatInATerminal(t *testing.T) {
 		case strings.HasSuffix(said, "ask me"):
 			return parseReply(`call clarify {"question":"Which colour?","choices":["red","blue"]}`)
 		case strings.HasSuffix(said, "ramble"):
-			return mockapi.Reply{Text: "Once upon a time", Hang: true}
+			return mockapi.Reply{Text: "Once upon a time there", Hang: true}
 		}
 		_, words, _ := strings.Cut(said, "</context>\n\n")
 		return mockapi.Reply{Text: "Heard [" + strings.ReplaceAll(words, "\n", "|") + "]\x1b[2J"}
@@ -96,15 +96,20 @@ func TestChatInATerminal(t *testing.T) {
 	s.await("> ", "one\ntwo\n")
 	s.await("Heard [one|two]␛[2J", "")
 
+	// A paste waits for Enter. Ctrl-C drops a half-typed line, and the cursor keys edit.
+	s.await("> ", "never mind\x03\x1b[200~delete it\rbut copy it first\x1b[201~")
+	s.await("[paste 2: 2 lines]", " ad\x1b[Dn\r")
+	s.await("Heard [delete it|but copy it first and]", "")
+
 	s.await("> ", "clean up\n")
 	s.await("rm -rf build", "")
-	s.await("Allow it? [y/N] ", "\n")
+	s.await("[y/c/a/N] ", "\n")
 	s.await("Result: Refused", "")
 	if m.read("build/out") == "" {
 		t.Fatal("a bare Enter approved the command")
 	}
 	s.await("> ", "clean up\n")
-	s.await("Allow it? [y/N] ", "y\n")
+	s.await("[y/c/a/N] ", "y\n")
 	s.await("Result: ", "")
 	if m.read("build/out") != "" {
 		t.Fatal("the approved command did not run")

@@ -24,9 +24,7 @@ type Agent struct {
 
 	Briefers  []Briefer
 	Reviewers []Reviewer
-
-	// WorthReflecting says why a finished turn deserves reflection, or returns "". It may be nil.
-	WorthReflecting func(*Turn) string
+	Finishers []Finisher
 }
 
 // Briefer attaches to a request what the frozen prompt cannot hold.
@@ -37,6 +35,11 @@ type Briefer interface {
 // Reviewer has a say when the model wants to stop. A nudge sends the model back to work.
 type Reviewer interface {
 	Review(ctx context.Context, turn *Turn) (*journal.Nudge, error)
+}
+
+// Finisher acts once a turn has its status, however it ended. It may add to the turn's End.
+type Finisher interface {
+	Finish(ctx context.Context, turn *Turn) error
 }
 
 // Event is what a surface shows: a piece of a reply, or an entry that has been stored.

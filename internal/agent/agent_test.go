@@ -85,6 +85,8 @@ func pairingError(request llm.Request) error {
 		switch {
 		case i == 0 && message.Role != llm.RoleUser:
 			return errors.New("the first message is not the user's")
+		case i > 0 && message.Role == llm.RoleUser && request.Messages[i-1].Role != llm.RoleAssistant:
+			return fmt.Errorf("message %d does not follow the model's", i)
 		case message.Role == llm.RoleTool && (len(waiting) == 0 || waiting[0].ID != message.CallID || waiting[0].Name != message.CallName):
 			return fmt.Errorf("message %d answers no call", i)
 		case message.Role == llm.RoleTool:

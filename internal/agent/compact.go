@@ -51,7 +51,7 @@ func (t *Turn) makeRoom(ctx context.Context) error {
 	}
 	// Some servers would trim the prompt without a word.
 	if c.Tokens() > window {
-		return tooLarge(fmt.Sprintf("the request takes about %d tokens, and the model's window holds %d", c.Tokens(), window))
+		return tooLarge(fmt.Sprintf("the request takes about %d tokens, and the model's window holds %d", c.Tokens(), window), window)
 	}
 	return nil
 }
@@ -67,14 +67,15 @@ func (t *Turn) overflowed(ctx context.Context, refusal *llm.Error) error {
 		return err
 	}
 	c.gauge.window = 0
-	return tooLarge(refusal.Message)
+	return tooLarge(refusal.Message, refusal.Window)
 }
 
-func tooLarge(problem string) error {
+func tooLarge(problem string, window int) error {
 	return &llm.Error{
-		Kind:    llm.ErrRequest,
+		Kind:    llm.ErrOverflow,
+		Window:  window,
 		Message: problem,
-		Advice:  "Put long text in a file and name the file instead, or give the model a larger window (at least 8,192 tokens).",
+		Advice:  "Put long text in a file and name the file instead, or give the model a larger window.",
 	}
 }
 

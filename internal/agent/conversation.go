@@ -34,6 +34,9 @@ type Conversation struct {
 type View interface {
 	Apply(journal.Entry)
 
+	// Reset forgets all entries. After an undo, those that remain are applied again.
+	Reset()
+
 	// Standing is what the model must still be told once the entries behind
 	// the view have been summarised away, or "".
 	Standing() string
@@ -52,10 +55,25 @@ func Open(store *journal.Store, record *journal.Conversation, views ...View) *Co
 // Refresh reads the entries that have been added since the last look.
 func (c *Conversation) Refresh() error {
 	entries, err := c.store.Entries(c.ID, c.seq)
+	if len(entries) == 0 {
+		return err
+	}
+	last := entries[len(entries)-1].Seq
+	if slices.ContainsFunc(entries, func(e journal.Entry) bool { _, undo := e.Body.(*journal.Undo); return undo }) {
+		if entries, err = c.store.Entries(c.ID, 0); err != nil {
+			return err
+		}
+		last, entries = entries[len(entries)-1].Seq, journal.Live(entries)
+		*c = Conversation{Conversation: c.Conversation, store: c.store, views: c.views}
+		for _, view := range c.views {
+			view.Reset()
+		}
+	}
 	for _, entry := range entries {
 		c.apply(entry)
 	}
-	return err
+	c.seq = last
+	return nil
 }
 
 // TurnCount is the number of turns that have begun.
@@ -114,7 +132,7 @@ func (c *Conversation) apply(entry journal.Entry) {
 		c.inTurn = true
 		c.history.addRequest(entry.Seq, RequestMessage(body))
 	case *journal.Nudge:
-		c.history.add(entry.Seq, &llm.Message{Role: llm.RoleUser, Text: "[assay] " + body.Text})
+		c.history.addUser(entry.Seq, &llm.Message{Role: llm.RoleUser, Text: "[assay] " + body.Text})
 	case *journal.Reply:
 		c.applyReply(entry.Seq, body)
 	case *journal.Call:
@@ -202,20 +220,27 @@ func (c *Conversation) Recover() error {
 	return err
 }
 
-// Note stores an entry between turns.
-func (c *Conversation) Note(ctx context.Context, body journal.Body) error {
+// Note stores an entry between turns. No turn can start while it is being made.
+func (c *Conversation) Note(ctx context.Context, note func() (journal.Body, error)) error {
 	release, err := c.claim(ctx, func(Event) {})
 	if err != nil {
 		return err
 	}
 	defer release()
-	_, err = c.record(append(c.unfinished(), body)...)
-	return err
+	body, err := note()
+	if err != nil {
+		return err
+	}
+	if _, err := c.store.Append(c.Conversation, append(c.unfinished(), body)...); err != nil {
+		return err
+	}
+	return c.Refresh()
 }
 
-// Entries reads the conversation's entries that follow the one numbered after.
+// Entries reads the conversation's entries that follow the one numbered after, less those that were undone.
 func (c *Conversation) Entries(after int64) ([]journal.Entry, error) {
-	return c.store.Entries(c.ID, after)
+	entries, err := c.store.Entries(c.ID, after)
+	return journal.Live(entries), err
 }
 
 func (c *Conversation) standing() string {

@@ -25,9 +25,18 @@ func (h *history) add(seq int64, message *llm.Message) {
 	h.bytes += messageSize(message)
 }
 
+// addUser keeps the roles alternating, as some chat templates demand, when the
+// model never answered what came before.
+func (h *history) addUser(seq int64, message *llm.Message) {
+	if n := len(h.messages); n > 0 && h.messages[n-1].Role != llm.RoleAssistant {
+		h.add(seq, &llm.Message{Role: llm.RoleAssistant, Text: "(no reply)"})
+	}
+	h.add(seq, message)
+}
+
 func (h *history) addRequest(seq int64, message *llm.Message) {
 	h.request, h.requestSeq = message, seq
-	h.add(seq, message)
+	h.addUser(seq, message)
 }
 
 // callName is the name that the model used, which differs from the tool's for

@@ -156,8 +156,10 @@ func (t *Turn) conclude(ctx context.Context, err error) {
 	if !t.begun {
 		return
 	}
-	if t.End.Status == journal.StatusDone && t.agent.WorthReflecting != nil {
-		t.End.Reflect = t.agent.WorthReflecting(t)
+	for _, finisher := range t.agent.Finishers {
+		if err := finisher.Finish(context.WithoutCancel(ctx), t); err != nil && t.Err == nil {
+			t.fail(err)
+		}
 	}
 	// If the store failed with calls open, the next turn closes them.
 	if len(t.conversation.open) > 0 {

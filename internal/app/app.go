@@ -5,6 +5,7 @@ package app
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
@@ -21,6 +22,8 @@ type App struct {
 
 	// StandIn, if set, answers in place of every configured model.
 	StandIn llm.Model
+
+	opened time.Time
 }
 
 // Open opens a home, creating it on first use.
@@ -29,11 +32,25 @@ func Open(home Home) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := journal.Open(home.journal())
+	store, err := home.openJournal()
 	if err != nil {
 		return nil, err
 	}
-	return &App{Home: home, Config: cfg, Store: store, Library: skill.Open(home.Skills(), home.skillIndex())}, nil
+	return &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), opened: time.Now()}, nil
+}
+
+func (h Home) openJournal() (*journal.Store, error) {
+	store, err := journal.Open(h.journal())
+	if err == nil {
+		store.Mask = h.secrets.MaskRecord
+	}
+	return store, err
+}
+
+func (h Home) openLibrary() *skill.Library {
+	library := skill.Open(h.Skills(), h.skillIndex())
+	library.Mask = h.secrets.Text
+	return library
 }
 
 // Close closes the home.
@@ -47,6 +64,9 @@ func (h Home) LoadConfig() (config.Config, error) {
 		return config.Default(), err
 	}
 	cfg, err := config.Load(h.Config())
+	for _, assignment := range Assignments(cfg) {
+		h.secrets.Withhold(assignment.Model.KeyEnv)
+	}
 	return cfg, h.explain(err)
 }
 

@@ -50,6 +50,9 @@ func (a *App) Consult(ctx context.Context, brief AuditBrief, about string) (*jou
 			return nil, err
 		}
 	}
+	if err := a.Home.secrets.Refresh(); err != nil {
+		return nil, err
+	}
 	rules, err := a.renderDirectives()
 	if err != nil {
 		return nil, err

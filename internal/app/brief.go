@@ -34,6 +34,8 @@ func (s *situation) Brief(_ context.Context, turn *agent.Turn) (string, error) {
 
 func (*situation) Apply(journal.Entry) {}
 
+func (s *situation) Reset() { s.briefed = false }
+
 func (s *situation) Standing() string {
 	return fmt.Sprintf("System: %s. Working folder: %s", runtime.GOOS, s.helper.Dir())
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/sandbox"
-	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -46,14 +48,17 @@ func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) 
 		}
 	}
 	warnings, err := home.examine()
-	if judge("home", string(home), warnings, err); err != nil {
+	if judge("home", home.Dir, warnings, err); err != nil {
 		return
 	}
 	cfg, configErr := home.LoadConfig()
 	judge("config", home.Config(), nil, configErr)
 	judge("store", home.journal(), nil, examineStore(home))
-	judge("shell", "commands run in the helper process", nil, examineShell(ctx, home))
-	detail, warnings, err := examineSkills(ctx, home)
+	detail, err := examineVault(home)
+	judge("vault", detail, nil, err)
+	detail, warnings, err = examineSandbox(ctx, home, cfg)
+	judge("sandbox", detail, warnings, err)
+	detail, warnings, err = examineSkills(ctx, home)
 	judge("skills", detail, warnings, err)
 
 	if configErr != nil {
@@ -76,7 +81,7 @@ func (h Home) examine() (warnings []string, err error) {
 	if err := h.Create(); err != nil {
 		return nil, err
 	}
-	probe, err := os.CreateTemp(string(h), ".doctor-*")
+	probe, err := os.CreateTemp(h.Dir, ".doctor-*")
 	if err != nil {
 		return nil, h.explain(err)
 	}
@@ -84,7 +89,7 @@ func (h Home) examine() (warnings []string, err error) {
 	if err := errors.Join(err, probe.Close(), os.Remove(probe.Name())); err != nil {
 		return nil, h.explain(err)
 	}
-	if info, err := os.Stat(string(h)); err == nil && info.Mode().Perm()&0o077 != 0 {
+	if info, err := os.Stat(h.Dir); err == nil && info.Mode().Perm()&0o077 != 0 {
 		warnings = append(warnings, "Other users can look inside it. Use a folder of its own, with mode 700.")
 	}
 	return warnings, nil
@@ -98,18 +103,50 @@ func examineStore(home Home) error {
 	return errors.Join(store.Verify(), store.Close())
 }
 
-func examineShell(ctx context.Context, home Home) error {
-	helper := sandbox.New(sandbox.Options{Dir: string(home)})
+func examineVault(home Home) (detail string, err error) {
+	if !home.Vault().Exists() {
+		return "not made yet", nil
+	}
+	secrets, err := home.Vault().List()
+	if err != nil {
+		return "", err
+	}
+	source, err := home.Vault().KeySource()
+	return text.Count(len(secrets), "secret") + "; the master key " + map[secret.KeySource]string{
+		secret.FromKeyring:    "is in the system's keyring",
+		secret.FromPassphrase: "comes from your passphrase",
+		secret.FromFile:       "is in a key file in " + home.vault() + ", which the sandbox hides",
+	}[source], err
+}
+
+func examineSandbox(ctx context.Context, home Home, cfg config.Config) (detail string, warnings []string, err error) {
+	scratch, err := os.MkdirTemp("", "assay-doctor-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(scratch)
+	helper := home.newHelper(cfg, scratch)
 	defer helper.Close()
 	outcome, err := helper.Run(ctx, sandbox.Command{Line: "echo $((6 * 7))", Timeout: 10 * time.Second})
-	if err == nil && !strings.Contains(outcome.Output, "42") {
-		return &Problem{Cause: fmt.Sprintf("a test command printed %q", outcome.Output), Advice: "Check that bash or sh is on PATH and works."}
+	switch {
+	case err != nil:
+		return "", nil, err
+	case !strings.Contains(outcome.Output, "42"):
+		return "", nil, &Problem{Cause: fmt.Sprintf("a test command printed %q", outcome.Output), Advice: "Check that bash or sh is on PATH and works."}
+	case helper.Remote():
+		return "commands run on the " + cfg.Terminal.Backend + " back end", nil, nil
+	case !cfg.Sandbox.Enabled:
+		return "off", []string{"Commands have all of your rights. Turn it on with `assay config set sandbox.enabled true`."}, nil
 	}
-	return err
+	enforcement, err := helper.Enforcement(ctx)
+	if enforcement.Level != sandbox.Full {
+		warnings = []string{describeEnforcement(enforcement)}
+	}
+	return "commands run, confined by: " + cmp.Or(enforcement.Mechanism, "nothing"), warnings, err
 }
 
 func examineSkills(ctx context.Context, home Home) (detail string, warnings []string, err error) {
-	library := skill.Open(home.Skills(), home.skillIndex())
+	library := home.openLibrary()
 	defer library.Close()
 	all, err := library.List(ctx)
 	if err != nil {

@@ -22,7 +22,10 @@ func (s *Session) SetGoal(ctx context.Context, g journal.Goal) error {
 	if err := ValidateGoal(g); err != nil {
 		return err
 	}
-	return s.conversation.Note(ctx, &g)
+	if err := s.capture(g.Describe(), func(string) {}); err != nil {
+		return err
+	}
+	return s.conversation.Note(ctx, func() (journal.Body, error) { return &g, nil })
 }
 
 // ValidateGoal returns why a goal cannot be set, or nil.

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/claims"
 	"github.com/assay-agent/assay/internal/guard/failure"
 	"github.com/assay-agent/assay/internal/guard/goal"
+	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/guard/grounding"
 	"github.com/assay-agent/assay/internal/guard/inspect"
 	"github.com/assay-agent/assay/internal/guard/opinion"
@@ -39,27 +41,33 @@ type oversight struct {
 	tools      []*tool.Tool
 }
 
-func (a *App) oversee(conversation string, helper *sandbox.Helper, plan *todo.List, models models) oversight {
+func (a *App) oversee(scope *grant.Scope, helper *sandbox.Helper, plan *todo.List, models models) oversight {
 	second := opinion.Source{Store: a.Store, Model: models.second()}
-	approvals := policy.Approvals{Workspace: helper.Workspace(), Home: string(a.Home)}
+	approvals := policy.Approvals{Workspace: helper.Workspace(), Home: a.Home.Dir}
 	rules := &directive.Keeper{Book: a.Directives()}
-	tracker := &goal.Tracker{Runner: helper, Timeout: max(a.commandTimeout(), minCheckTime), Judge: second, PlanChanged: plan.ChangedBy}
+	tracker := &goal.Tracker{Runner: checkRunner{helper, a.Home.secrets, scope}, Timeout: max(a.commandTimeout(), minCheckTime), Judge: second, PlanChanged: plan.ChangedBy}
+	secrets := grant.Secrets{Scope: scope, Source: a.Home.secrets, LookupEnv: helper.LookupEnv}
 
 	o := oversight{
 		goal:       tracker,
 		views:      []agent.View{rules, tracker},
 		briefers:   []agent.Briefer{rules, tracker},
-		guards:     []tool.Guard{policy.Denials{Rules: a.denyRules}, policy.OwnCommands{}, groundedApprovals{approvals, helper}},
-		inspectors: []tool.Inspector{failure.Classifier{}, inspect.Marks{}, breaker.Breaker{}, rules, tracker},
+		guards:     []tool.Guard{policy.Denials{Rules: a.denyRules}, policy.OwnCommands{}, secrets, groundedApprovals{approvals, helper, secrets, a.Config.Sandbox.Network}},
+		inspectors: []tool.Inspector{maskResults{a.Home.secrets}, failure.Classifier{}, inspect.Marks{}, breaker.Breaker{}, secrets, rules, tracker},
 		reviewers:  []agent.Reviewer{tracker, claims.Reviewer{Checked: tracker.Checked}},
 		tools:      []*tool.Tool{a.Directives().Tool()},
+	}
+	if a.Config.Sandbox.Enabled && !helper.Remote() {
+		confined := &confinement{helper: helper, scope: scope, policy: func(writable []string) *sandbox.Policy { return a.Home.policy(a.Config, writable) }}
+		o.briefers = slices.Insert(o.briefers, 0, agent.Briefer(confined))
+		o.guards = append(o.guards, confined)
 	}
 	if mode := a.Config.Agent.RalphLoop; mode != config.RalphOff {
 		o.inspectors = append(o.inspectors, ralph.Loop{Source: second, OnlyDoubtful: mode == config.RalphAuto, Goal: tracker.Standing})
 	}
 	if models.auditor != nil {
 		checkpoints := &auditor.Checkpoints{
-			Auditor: a.auditor(models.auditor, conversation), Destructive: approvals, Goal: tracker.Goal, Constraints: a.renderDirectives,
+			Auditor: a.auditor(models.auditor, scope.Conversation), Destructive: approvals, Goal: tracker.Goal, Constraints: a.renderDirectives,
 		}
 		o.views = append(o.views, checkpoints)
 		o.guards = append(o.guards, checkpoints)
@@ -74,15 +82,20 @@ func (a *App) oversee(conversation string, helper *sandbox.Helper, plan *todo.Li
 type groundedApprovals struct {
 	approvals policy.Approvals
 	helper    *sandbox.Helper
+	secrets   grant.Secrets
+	network   bool
 }
 
 func (g groundedApprovals) Check(ctx context.Context, call tool.Call) (tool.Decision, error) {
 	approval, err := g.approvals.Check(ctx, call)
-	if err != nil {
-		return approval, err
+	if err != nil || g.helper.Remote() {
+		return approval, err // the gate sees only this machine
+	}
+	if given, err := g.secrets.Check(ctx, call); err != nil || given.Provide != nil {
+		return approval, err // and not the variables that this call will be given
 	}
 	gate := grounding.Gate{LookupEnv: g.helper.LookupEnv}
-	if approval.Verdict == tool.Allow {
+	if approval.Verdict == tool.Allow && g.network {
 		gate.MayReach = isNotLinkLocal
 	}
 	if grounded, err := gate.Check(ctx, call); err != nil || grounded.Verdict == tool.Deny {

@@ -9,24 +9,47 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/assay-agent/assay/internal/secret"
+	"github.com/assay-agent/assay/internal/secret/keeper"
 )
 
-// Home is the absolute path of the folder that holds all of Assay's files.
-type Home string
+// Home is the folder that holds all of Assay's files, with the secrets that belong to it.
+type Home struct {
+	Dir string // absolute
+
+	secrets *keeper.Keeper
+}
 
 // FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing.
-func FindHome() (Home, error) {
-	dir := cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay")
-	// No shell expands the ~ in a service file or an editor's settings.
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", &Problem{Cause: "cannot tell where your home folder is: " + err.Error(), Advice: "Set ASSAY_HOME to the folder where Assay should keep its files."}
-		}
-		dir = filepath.Join(user, rest)
+func FindHome(operator Operator) (Home, error) {
+	dir, err := expandPath(cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay"))
+	if err != nil {
+		return Home{}, &Problem{Cause: "cannot tell where your home folder is: " + err.Error(), Advice: "Set ASSAY_HOME to the folder where Assay should keep its files."}
 	}
-	dir, err := filepath.Abs(dir)
-	return Home(dir), err
+	var keyring secret.Keyring
+	if os.Getenv("ASSAY_KEYRING") != "off" {
+		keyring = secret.SystemKeyring()
+	}
+	return newHome(dir, operator, keyring), nil
+}
+
+// ScratchHome returns a home that leaves nothing outside dir.
+func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
+
+func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
+	h := Home{Dir: dir}
+	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
+	return h
+}
+
+// expandPath makes a path absolute. No shell expands the ~ in a service file or after an =.
+func expandPath(path string) (string, error) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		user, err := os.UserHomeDir()
+		return filepath.Join(user, path[1:]), err
+	}
+	return filepath.Abs(path)
 }
 
 // Config is the path of config.toml.
@@ -37,19 +60,21 @@ func (h Home) Skills() string { return h.join("skills") }
 
 func (h Home) soul() string       { return h.join("SOUL.md") }
 func (h Home) journal() string    { return h.join("assay.db") }
+func (h Home) vault() string      { return h.join("vault") }
+func (h Home) snapshots() string  { return h.join("snapshots") }
 func (h Home) skillIndex() string { return h.join("cache", "skills.db") }
 
 func (h Home) join(names ...string) string {
-	return filepath.Join(append([]string{string(h)}, names...)...)
+	return filepath.Join(append([]string{h.Dir}, names...)...)
 }
 
 // Create makes the home if it is missing, and keeps it private.
 func (h Home) Create() error {
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
+	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return h.explain(err)
 	}
-	if info, err := os.Stat(string(h)); err == nil && info.Mode().Perm()&0o077 != 0 && info.Mode()&fs.ModeSticky == 0 {
-		_ = os.Chmod(string(h), info.Mode().Perm()&0o700) // doctor reports a home that stays open
+	if info, err := os.Stat(h.Dir); err == nil && info.Mode().Perm()&0o077 != 0 && info.Mode()&fs.ModeSticky == 0 {
+		_ = os.Chmod(h.Dir, info.Mode().Perm()&0o700) // doctor reports a home that stays open
 	}
 	return nil
 }
@@ -58,11 +83,11 @@ func (h Home) Create() error {
 func (h Home) explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
-		return &Problem{Cause: fmt.Sprintf("the disk that holds %s is full (%v)", h, err), Advice: "Free some space and try again. Nothing was changed."}
+		return &Problem{Cause: fmt.Sprintf("the disk that holds %s is full (%v)", h.Dir, err), Advice: "Free some space and try again. Nothing was changed."}
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return &Problem{Cause: fmt.Sprintf("%s is read-only or belongs to another user (%v)", h, err), Advice: "Make that folder writable, or set ASSAY_HOME to one that is."}
+		return &Problem{Cause: fmt.Sprintf("%s is read-only or belongs to another user (%v)", h.Dir, err), Advice: "Make that folder writable, or set ASSAY_HOME to one that is."}
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
-		return &Problem{Cause: fmt.Sprintf("%s cannot be used as a folder (%v)", h, err), Advice: "Set ASSAY_HOME to a folder."}
+		return &Problem{Cause: fmt.Sprintf("%s cannot be used as a folder (%v)", h.Dir, err), Advice: "Set ASSAY_HOME to a folder."}
 	}
 	return err
 }

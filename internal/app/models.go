@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/llm/provider"
+	"github.com/assay-agent/assay/internal/secret"
 )
 
 // Assignment is a configured model with the table that configures it.
@@ -35,7 +35,7 @@ func Assignments(cfg config.Config) []Assignment {
 
 // OpenModel returns the client of one model. It makes no request.
 func (h Home) OpenModel(a Assignment) (llm.Model, error) {
-	model, err := provider.Open(settings(a.Model))
+	model, err := h.openModel(a.Model)
 	if mistake, ok := errors.AsType[*provider.SettingsError](err); ok {
 		key := a.Key + "." + mistake.Key
 		line := config.LineOf(h.Config(), key)
@@ -134,12 +134,41 @@ func (h Home) DescribeModels(ctx context.Context, cfg config.Config) []ModelInfo
 	return infos
 }
 
+// withKey looks for a model's key in the environment, and then in the vault.
+func (h Home) withKey(ctx context.Context, m config.Model) (provider.Settings, error) {
+	keyed := settings(m)
+	for _, name := range provider.KeyEnvs(keyed) {
+		if os.Getenv(name) != "" {
+			return keyed, nil
+		}
+	}
+	for _, name := range provider.KeyEnvs(keyed) {
+		key, err := h.secrets.Lookup(ctx, name)
+		if errors.Is(err, secret.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return keyed, &llm.Error{Kind: llm.ErrAuth, Message: err.Error()}
+		}
+		keyed.Getenv = func(wanted string) string { return map[string]string{name: key}[wanted] }
+		break
+	}
+	return keyed, nil
+}
+
+func (h Home) openModel(m config.Model) (llm.Model, error) {
+	keyed, vaultErr := h.withKey(context.Background(), m)
+	model, err := provider.Open(keyed)
+	if llm.KindOf(err) == llm.ErrAuth && vaultErr != nil {
+		return nil, vaultErr
+	}
+	return model, err
+}
+
 func settings(m config.Model) provider.Settings {
 	return provider.Settings{
 		Provider: m.Provider, Name: m.Name, BaseURL: m.BaseURL, Wire: m.Wire, KeyEnv: m.KeyEnv,
 		ContextWindow: m.ContextWindow, MaxOutputTokens: m.MaxOutputTokens, ReasoningEffort: m.ReasoningEffort,
 		InputPrice: m.InputPrice, OutputPrice: m.OutputPrice,
-		Getenv: os.Getenv,
 	}
 }
 
@@ -153,17 +182,4 @@ func checkProviderChange(change config.Change) error {
 		return &config.Error{Key: change.Key, Problem: mistake.Problem}
 	}
 	return nil
-}
-
-// commandEnv is the environment of the agent's commands: the user's, less the
-// keys of the configured models, which `env` would otherwise send to one.
-func (a *App) commandEnv() []string {
-	var withheld []string
-	for _, assignment := range Assignments(a.Config) {
-		withheld = append(withheld, provider.KeyEnvs(settings(assignment.Model))...)
-	}
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(withheld, name)
-	})
 }

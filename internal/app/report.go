@@ -20,6 +20,7 @@ type Report struct {
 	Unverified   []string            `json:"unverified"`
 	Diagnostic   *tool.Diagnostic    `json:"diagnostic"`
 	Goal         *journal.GoalReview `json:"goal,omitempty"`
+	Notices      []string            `json:"notices,omitempty"` // what the user was told beside the answer
 	Error        string              `json:"error,omitempty"`
 }
 
@@ -41,6 +42,14 @@ func (s *Session) report(turn *agent.Turn) Report {
 	}
 	if report.Goal != nil && report.Goal.Basis == journal.BasisUnjudged {
 		report.Unverified = append(report.Unverified, "that the goal is met: it could not be judged")
+	}
+	mask := s.app.Home.secrets.Text
+	report.Answer, report.Error = mask(report.Answer), mask(report.Error)
+	for i, claim := range report.Unverified {
+		report.Unverified[i] = mask(claim)
+	}
+	if d := report.Diagnostic; d != nil {
+		d.Reason, d.Known = mask(d.Reason), mask(d.Known)
 	}
 	return report
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/agent/prompt"
 	"github.com/assay-agent/assay/internal/guard/goal"
+	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/llm"
@@ -32,8 +33,9 @@ type Session struct {
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
 type User struct {
-	Approver tool.Approver
+	Prompter tool.Prompter
 	Asker    clarify.Asker
+	Yes      bool // approvals are answered in advance
 }
 
 // Input is one message from the user.
@@ -54,10 +56,12 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 }
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
-	helper := sandbox.New(sandbox.Options{Dir: record.Folder, Env: a.commandEnv(), Hidden: []string{a.Home.journal(), a.Home.skillIndex()}})
+	helper := a.Home.newHelper(a.Config, record.Folder)
+	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder}
+	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
-	over := a.oversee(record.ID, helper, plan, models)
-	s := &Session{app: a, helper: helper, goal: over.goal, conversation: agent.Open(a.Store, record, append(over.views, here, plan)...)}
+	over := a.oversee(scope, helper, plan, models)
+	s := &Session{app: a, helper: helper, goal: over.goal, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, trigger)...)}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -70,7 +74,8 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				over.tools,
 			)),
 			Guards:     over.guards,
-			Approver:   user.Approver,
+			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
+			Preparers:  []tool.Preparer{recorder},
 			Inspectors: over.inspectors,
 		},
 		Limits: agent.Limits{
@@ -85,9 +90,10 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		},
 		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{skillOffers{a.Library}}),
 		Reviewers: over.reviewers,
+		Finishers: []agent.Finisher{recorder},
 	}
 	if a.reflects() {
-		s.agent.WorthReflecting = learn.WorthReflecting
+		s.agent.Finishers = append(s.agent.Finishers, trigger)
 	}
 	return s
 }
@@ -114,6 +120,9 @@ func (s *Session) promptParts(window func() int, warn func(string)) ([]prompt.Pa
 // ID is the conversation's id.
 func (s *Session) ID() string { return s.conversation.ID }
 
+// Conversation is the conversation's record.
+func (s *Session) Conversation() *journal.Conversation { return s.conversation.Conversation }
+
 // Title is the start of the conversation's first request.
 func (s *Session) Title() string { return s.conversation.Title }
 
@@ -125,6 +134,11 @@ func (s *Session) Model(ctx context.Context) llm.Info { return s.agent.Model.Inf
 
 // Send takes one turn.
 func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event)) Report {
+	emit, flush := maskStream(s.app.Home.secrets, emit)
+	defer flush()
+	if err := s.capture(input.Text, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
+		return FailureReport(err)
+	}
 	worker := *s.agent
 	if input.Schema != nil {
 		worker.Briefers = append(slices.Clip(worker.Briefers), input.Schema)

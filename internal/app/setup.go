@@ -35,17 +35,19 @@ type Candidate struct {
 	Models []string // what a local server offers
 }
 
-// Discover looks for keys in the environment and for local servers: those at
+// Discover looks for keys in the environment and the vault, and for local servers: those at
 // the given addresses, or else those at their usual ports.
-func Discover(ctx context.Context, servers []string) []Candidate {
+func (h Home) Discover(ctx context.Context, servers []string) []Candidate {
 	var found, local []Candidate
 	presets := provider.Presets()
+	_ = h.secrets.Refresh() // a vault that cannot be read offers nothing
+	keys := h.secrets.Names()
 	for _, preset := range slices.Concat(presets, provider.Catalogue()) {
 		model := config.Model{Provider: preset.ID, Name: preset.DefaultModel}
 		if preset.Local && len(servers) == 0 {
 			local = append(local, Candidate{Title: preset.Title, Found: preset.BaseURL, Model: model})
 		}
-		if i := slices.IndexFunc(preset.KeyEnvs, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 && !preset.Local {
+		if i := slices.IndexFunc(preset.KeyEnvs, func(name string) bool { return os.Getenv(name) != "" || slices.Contains(keys, name) }); i >= 0 && !preset.Local {
 			found = append(found, Candidate{Title: preset.Title, Found: "$" + preset.KeyEnvs[i], Model: model})
 		}
 	}
@@ -57,7 +59,7 @@ func Discover(ctx context.Context, servers []string) []Candidate {
 	defer cancel()
 	var probes sync.WaitGroup
 	for i := range local {
-		probes.Go(func() { local[i].Models, _ = ListModels(ctx, local[i].Model) }) // no answer, no server
+		probes.Go(func() { local[i].Models, _ = h.ListModels(ctx, local[i].Model) }) // no answer, no server
 	}
 	probes.Wait()
 	for _, server := range local {
@@ -73,21 +75,22 @@ func Discover(ctx context.Context, servers []string) []Candidate {
 func Providers() []provider.Preset { return provider.Presets() }
 
 // ListModels asks a provider which models it serves, leaving out those that cannot chat.
-func ListModels(ctx context.Context, model config.Model) ([]string, error) {
+func (h Home) ListModels(ctx context.Context, model config.Model) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	names, err := provider.ListModels(ctx, settings(model))
+	keyed, _ := h.withKey(ctx, model) // without its key the server will say so
+	names, err := provider.ListModels(ctx, keyed)
 	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "embed") }), asUsage(err)
 }
 
 // DefaultName is the model to use when the user names only a provider.
-func DefaultName(ctx context.Context, model config.Model) (string, error) {
+func (h Home) DefaultName(ctx context.Context, model config.Model) (string, error) {
 	for _, preset := range slices.Concat(provider.Presets(), provider.Catalogue()) {
 		if preset.ID == model.Provider && preset.DefaultModel != "" && !preset.Local {
 			return preset.DefaultModel, nil
 		}
 	}
-	names, err := ListModels(ctx, model)
+	names, err := h.ListModels(ctx, model)
 	if len(names) == 0 {
 		return "", cmp.Or(err, Usagef("Load a model there, or name one with --model.", "the server lists no models"))
 	}
@@ -95,9 +98,18 @@ func DefaultName(ctx context.Context, model config.Model) (string, error) {
 }
 
 // OpenChoice returns the client of a model that is not in the configuration yet.
-func OpenChoice(model config.Model) (llm.Model, error) {
-	client, err := provider.Open(settings(model))
+func (h Home) OpenChoice(model config.Model) (llm.Model, error) {
+	client, err := h.openModel(model)
 	return client, asUsage(err)
+}
+
+// MissingKey names the variable whose key a model needs and lacks, or is "".
+func (h Home) MissingKey(model config.Model) string {
+	model.Name = cmp.Or(model.Name, "any")
+	if _, err := h.openModel(model); llm.KindOf(err) == llm.ErrAuth {
+		return provider.KeyEnvs(settings(model))[0]
+	}
+	return ""
 }
 
 func asUsage(err error) error {
@@ -135,8 +147,12 @@ func Try(ctx context.Context, model llm.Model) (warnings []string, err error) {
 }
 
 // SaveModel makes model the main one. What it leaves unset is removed, since it
-// described the previous model.
-func (h Home) SaveModel(model config.Model) error {
+// described the previous model, and is returned so that the user can be told.
+func (h Home) SaveModel(model config.Model) (removed []string, err error) {
+	previous, err := h.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
 	number := func(n float64) string {
 		if n == 0 {
 			return ""
@@ -149,7 +165,10 @@ func (h Home) SaveModel(model config.Model) error {
 		{"context_window", number(float64(model.ContextWindow))}, {"max_output_tokens", number(float64(model.MaxOutputTokens))},
 		{"reasoning_effort", model.ReasoningEffort}, {"input_price", number(model.InputPrice)}, {"output_price", number(model.OutputPrice)},
 	} {
+		if old, _ := previous.Get("model." + pair[0]); pair[1] == "" && old.Text != "" && old.Text != "0" {
+			removed = append(removed, old.Key+" = "+old.Text)
+		}
 		changes = append(changes, config.Change{Key: "model." + pair[0], Value: pair[1], Unset: pair[1] == ""})
 	}
-	return h.ChangeConfig(changes...)
+	return removed, h.ChangeConfig(changes...)
 }

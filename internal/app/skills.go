@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
+	"github.com/assay-agent/assay/internal/secret/scan"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/skills"
@@ -100,6 +101,7 @@ func skillKey(path string) string {
 func (a *App) skillTools(conversation string) []*tool.Tool {
 	return skills.Tools(a.Library, skills.Options{
 		Conversation: func() string { return conversation },
+		Vet:          func(text string) error { return scan.CheckSkillText(a.Home.secrets.Redactor, text) },
 		Owner: func(_ context.Context, path string) (string, error) {
 			pasts, err := a.skillPasts()
 			return pasts[skillKey(path)].owner(path), err
@@ -118,11 +120,12 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 	if err != nil {
 		return err
 	}
+	_ = a.Home.secrets.Refresh() // a turn has reported a vault that cannot be read
 	reflector := learn.Reflector{
 		Store:      a.Store,
 		Model:      model,
 		SkillTools: a.skillTools,
-		Guards:     []tool.Guard{policy.Approvals{Home: string(a.Home)}},
+		Guards:     []tool.Guard{policy.Approvals{Home: a.Home.Dir}},
 		Related: func(ctx context.Context, request string) (string, error) {
 			matches, err := a.Library.Search(ctx, request, 5)
 			if len(matches) == 0 {
@@ -130,6 +133,7 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 			}
 			return "The existing skills that are most related:\n" + listSkills(matches), err
 		},
+		Since:     a.opened,
 		Allowance: learn.Allowance{USD: a.Config.Budget.BackgroundDailyUSD, Tokens: a.Config.Budget.BackgroundDailyTokens},
 	}
 	return reflector.CatchUp(ctx, notify)

@@ -5,20 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/journal"
-)
-
-const (
-	pasteGap = 20 * time.Millisecond // lines that come closer together than this were pasted
-
-	// terminalLineBytes is where the kernel silently cuts a typed line.
-	terminalLineBytes = 4095
 )
 
 func chatCommand(c *console) *cobra.Command {
@@ -69,6 +61,7 @@ type chat struct {
 	app     *app.App
 	flags   conversationFlags
 	session *app.Session
+	editor  *editor // nil without a terminal
 	last    journal.Status
 }
 
@@ -83,13 +76,14 @@ func (ch *chat) run(ctx context.Context) (err error) {
 	reflection := ch.reflectInBackground(ctx)
 	defer reflection.finish(ctx)
 	if ch.interactive() {
+		ch.editor = newEditor(ch.console)
 		ch.progress(fmt.Sprintf("Assay with %s. /help lists the commands; Ctrl-C stops a turn; Ctrl-D leaves.", ch.session.Model(ctx).Name))
 	}
 	if !ch.session.IsNew() {
 		ch.progress("Continuing: " + ch.session.Title())
 	}
 	for {
-		message, err := ch.read(ctx)
+		message, err := ch.message(ctx)
 		if err == nil && isSlashCommand(message) {
 			message, err = ch.slash(ctx, message)
 		}
@@ -116,38 +110,13 @@ func (ch *chat) turn(ctx context.Context, message string) {
 	defer stop()
 	v := &view{console: ch.console, live: !ch.json}
 	report := ch.session.Send(ctx, app.Input{Text: message}, v.show)
+	report.Notices = v.notices
 	_ = ch.report(report, func() {}) // a Report always encodes
 	v.showEnd(report)
 	if ch.err.terminal {
 		v.showCost(report)
 	}
 	ch.last = report.Status
-}
-
-// read returns one message: a line, lines that end in a backslash, or a paste.
-func (ch *chat) read(ctx context.Context) (string, error) {
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	var lines []string
-	for prompt := "> "; ; prompt = "… " {
-		line, err := ch.ask(ctx, prompt)
-		if err != nil {
-			return "", err
-		}
-		if ch.in.terminal && len(line) >= terminalLineBytes {
-			ch.in.typedAhead(ctx, pasteGap)
-			ch.notice("The terminal cut that line short, so nothing was sent. Put long text in a file, or pipe it to `assay run`.")
-			return "", nil
-		}
-		if ch.in.terminal && (len(ch.in.buffered) > 0 || ch.in.ready(pasteGap)) && !isSlashCommand(line) {
-			lines = append(lines, line)
-			continue
-		}
-		line, continued := strings.CutSuffix(line, `\`)
-		if lines = append(lines, line); !continued {
-			return strings.TrimSpace(strings.Join(lines, "\n")), nil
-		}
-	}
 }
 
 // background runs reflection beside the chat, so that it never delays a turn.

@@ -46,7 +46,7 @@ func Main(args []string) (code int) {
 
 	root := rootCommand(c)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := root.ExecuteContext(context.WithValue(ctx, consoleKey{}, c))
 	if err == nil {
 		err = c.outputError()
 	}
@@ -83,7 +83,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.AddCommand(
 		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
 		sessionsCommand(c), skillsCommand(c), directivesCommand(c), consultCommand(c),
-		contextCommand(c), doctorCommand(c), versionCommand(c),
+		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), doctorCommand(c), versionCommand(c),
 	)
 	return root
 }
@@ -126,6 +126,8 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+type consoleKey struct{}
+
 type action func(ctx context.Context, a *app.App, args []string) error
 
 // withApp opens the home around an action.
@@ -144,7 +146,7 @@ func withApp(do action) func(*cobra.Command, []string) error {
 // withHome is for commands that must work while the configuration or the store is broken.
 func withHome(do func(ctx context.Context, home app.Home, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		home, err := app.FindHome()
+		home, err := app.FindHome(cmd.Context().Value(consoleKey{}).(*console).operator())
 		if err != nil {
 			return err
 		}

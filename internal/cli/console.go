@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -34,8 +35,9 @@ type console struct {
 	out, err stream
 
 	mu      sync.Mutex
-	midLine *stream // the one whose last line is not finished
-	prompt  string  // the one that is waiting for input, to show again after a notice
+	midLine *stream   // the one whose last line is not finished
+	prompt  string    // the one that is waiting for input, to show again after a notice
+	editor  io.Writer // the line editor, while it has the terminal
 }
 
 type stream struct {
@@ -72,9 +74,21 @@ func (c *console) put(to *stream, look style, s string) {
 		c.midLine = nil
 	}
 	if to.colour && look != plain {
-		s = "\x1b[" + string(look) + "m" + s + "\x1b[0m"
+		body := strings.TrimSuffix(s, "\n")
+		s = "\x1b[" + string(look) + "m" + body + "\x1b[0m" + s[len(body):]
+	}
+	if c.editor != nil && to.terminal {
+		_, _ = io.WriteString(c.editor, s) // it draws the line being typed again
+		return
 	}
 	to.send(s)
+}
+
+// editing routes output through the line editor, or with nil no longer.
+func (c *console) editing(editor io.Writer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.editor = editor
 }
 
 func (s *stream) send(data string) {

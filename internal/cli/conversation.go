@@ -87,8 +87,11 @@ func (c *console) closeSession(session *app.Session) {
 	}
 }
 
-// reflect never changes how a turn ended: the answer has been given.
+// reflect does what follows an answer, and so never changes how a turn ended.
 func (c *console) reflect(ctx context.Context, a *app.App) {
+	if err := a.PruneSnapshots(); err != nil {
+		c.notice("Could not drop old snapshots: " + err.Error())
+	}
 	err := a.Reflect(ctx, func(news string) { c.line(&c.err, green, "✦ "+news) })
 	if ctx.Err() != nil {
 		c.progress("· reflection was stopped, and will be taken up after the next turn")

@@ -84,16 +84,28 @@ func (r *lineReader) all(ctx context.Context) ([]byte, error) {
 	}
 }
 
-// typedAhead removes and returns the lines that a terminal already holds.
-func (r *lineReader) typedAhead(ctx context.Context, wait time.Duration) []byte {
-	for r.terminal && r.ready(wait) {
-		if r.fill(ctx) != nil {
-			break
+// typedAhead removes and returns what has been typed, a line without its Enter too.
+func (r *lineReader) typedAhead(ctx context.Context) []byte {
+	if state, err := term.MakeRaw(int(r.file.Fd())); err == nil {
+		for r.ready(0) {
+			if r.fill(ctx) != nil {
+				break
+			}
 		}
+		_ = term.Restore(int(r.file.Fd()), state)
 	}
 	ahead := r.buffered
 	r.buffered = nil
 	return ahead
+}
+
+// discard drops what is buffered and the rest of the paste that it came with.
+func (r *lineReader) discard() {
+	for r.buffered = nil; r.ready(100 * time.Millisecond); r.buffered = nil {
+		if r.fill(context.Background()) != nil {
+			break
+		}
+	}
 }
 
 // ask shows a prompt and reads a line.
@@ -120,9 +132,27 @@ func (c *console) ask(ctx context.Context, prompt string) (string, error) {
 // askFresh is ask for a question that the user has not seen coming. What they
 // typed before it appeared does not answer it, and is kept for later.
 func (c *console) askFresh(ctx context.Context, prompt string) (string, error) {
-	ahead := c.in.typedAhead(ctx, 0)
+	ahead := c.in.typedAhead(ctx)
 	defer func() { c.in.buffered = append(ahead, c.in.buffered...) }()
 	return c.ask(ctx, prompt)
+}
+
+// askHidden reads a line without showing it.
+func (c *console) askHidden(prompt string) (string, error) {
+	fd := int(c.in.file.Fd())
+	state, err := term.MakeRaw(fd) // so that Ctrl-C cannot leave the terminal without echo
+	if err != nil {
+		return "", err
+	}
+	defer term.Restore(fd, state) //nolint:errcheck // there is nothing to do about it
+	line, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{c.in.file, c.err.file}, "").ReadPassword(prompt)
+	if errors.Is(err, io.EOF) {
+		return "", context.Canceled
+	}
+	return line, err
 }
 
 // choose asks for one of count numbered choices, the first by default, and returns its index.

@@ -38,7 +38,7 @@ func modelCommand(c *console) *cobra.Command {
 			case choice.Provider == "" && choice.BaseURL == "":
 				return app.ErrNoModel
 			case list:
-				names, err := app.ListModels(ctx, choice)
+				names, err := home.ListModels(ctx, choice)
 				if err != nil {
 					return err
 				}

@@ -54,7 +54,8 @@ Piped input is the task, or is added to it. Exit codes: 0 done, 1 error,
 func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []string) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	input, err := f.input(ctx, c, args)
+	v := &view{console: c, live: c.out.terminal && !c.json && f.schema == ""}
+	input, err := f.input(ctx, v, args)
 	if err != nil {
 		return err
 	}
@@ -74,8 +75,8 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 		return err
 	}
 
-	v := &view{console: c, live: c.out.terminal && !c.json && input.Schema == nil}
 	report := session.Send(ctx, input, v.show)
+	report.Notices = v.notices
 	err = c.report(report, func() {
 		if answer := strings.Trim(report.Answer, "\n"); !v.live && answer != "" {
 			c.printf("%s", answer)
@@ -108,7 +109,7 @@ func exitFor(status journal.Status) error {
 	return exit(exitError)
 }
 
-func (f *runFlags) input(ctx context.Context, c *console, args []string) (app.Input, error) {
+func (f *runFlags) input(ctx context.Context, c *view, args []string) (app.Input, error) {
 	var input app.Input
 	if f.schema != "" {
 		var err error

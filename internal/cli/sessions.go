@@ -57,11 +57,7 @@ func sessionsShow(c *console) *cobra.Command {
 		Use: "show [ID]", Short: "Print a conversation's full record; by default, this folder's latest",
 		Example: "  assay sessions show 9f3c21ab",
 		Args:    arguments(0, 1),
-		RunE: withApp(func(_ context.Context, a *app.App, args []string) error {
-			conversation, err := namedOrLatest(a, args)
-			if err != nil {
-				return err
-			}
+		RunE: withConversation(func(_ context.Context, a *app.App, conversation *journal.Conversation) error {
 			entries, err := a.Record(conversation)
 			if err != nil {
 				return err

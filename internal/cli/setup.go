@@ -36,7 +36,7 @@ func setupCommand(c *console) *cobra.Command {
 
 Without --provider or --base-url it looks for keys in the environment and for
 local servers, and asks; with no terminal it takes the first that it finds.
-The key itself is never saved.`,
+A key that you type goes into the vault, never into the configuration.`,
 		Example: `  assay setup
   assay setup --provider anthropic
   assay setup --base-url http://127.0.0.1:8080/v1 --model my-model`,
@@ -71,8 +71,11 @@ func (s *setup) run(ctx context.Context) (err error) {
 		}
 	}
 	s.model.Provider = cmp.Or(s.model.Provider, "custom")
+	if err := s.askKey(); err != nil {
+		return err
+	}
 	if s.model.Name == "" {
-		if s.model.Name, err = app.DefaultName(ctx, s.model); err != nil {
+		if s.model.Name, err = s.home.DefaultName(ctx, s.model); err != nil {
 			return err
 		}
 	}
@@ -83,7 +86,7 @@ func (s *setup) run(ctx context.Context) (err error) {
 func (s *setup) save(ctx context.Context) error {
 	var warnings []string
 	if !s.noTest {
-		model, err := app.OpenChoice(s.model)
+		model, err := s.home.OpenChoice(s.model)
 		if err == nil {
 			s.progress(fmt.Sprintf("Testing %s with one small request…", s.model.Name))
 			warnings, err = app.Try(ctx, model)
@@ -92,8 +95,12 @@ func (s *setup) save(ctx context.Context) error {
 			return fmt.Errorf("%w\nNothing was saved", err)
 		}
 	}
-	if err := s.home.SaveModel(s.model); err != nil {
+	removed, err := s.home.SaveModel(s.model)
+	if err != nil {
 		return err
+	}
+	if len(removed) > 0 {
+		warnings = append(warnings, "Removed what described the previous model: "+strings.Join(removed, ", ")+". Set any that still holds with `assay config set`.")
 	}
 	for _, warning := range warnings {
 		s.notice(warning)
@@ -109,7 +116,7 @@ func (s *setup) save(ctx context.Context) error {
 }
 
 func (s *setup) find(ctx context.Context) error {
-	found := app.Discover(ctx, s.servers)
+	found := s.home.Discover(ctx, s.servers)
 	for i, candidate := range found {
 		s.line(&s.err, plain, fmt.Sprintf("  %d. %s (found %s)", i+1, candidate.Title, candidate.Found))
 	}
@@ -167,15 +174,31 @@ func (s *setup) askProvider(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := s.askKey(); err != nil {
+		return err
+	}
 	if s.model.Name == "" {
-		if s.model.Name, err = app.DefaultName(ctx, s.model); err != nil {
+		if s.model.Name, err = s.home.DefaultName(ctx, s.model); err != nil {
 			return err
 		}
 	}
-	if _, err := app.OpenChoice(s.model); err != nil {
+	if _, err := s.home.OpenChoice(s.model); err != nil {
 		return err
 	}
 	return s.askName(ctx, nil)
+}
+
+// askKey puts a missing key into the vault.
+func (s *setup) askKey() error {
+	name := s.home.MissingKey(s.model)
+	if name == "" || !s.interactive() {
+		return nil
+	}
+	key, err := s.askHidden("Paste the key, to be kept in the vault as " + name + " (not shown): ")
+	if err == nil {
+		_, err = s.home.SetSecret(name, strings.TrimSpace(key))
+	}
+	return err
 }
 
 func (s *setup) askName(ctx context.Context, served []string) error {

@@ -26,6 +26,12 @@ func (ch *chat) slashCommands() []slashCommand {
 		{[]string{"/new", "/reset"}, "", "start a new conversation", quiet(ch.startNew)},
 		{[]string{"/goal"}, "[TEXT | clear]", "work until a goal is met; alone, show it", ch.goal},
 		{[]string{"/check"}, "CMD", "add a command that must exit 0 before the work is done", ch.check},
+		{[]string{"/diff"}, "", "show what the last turn did to the files", quiet(func(ctx context.Context) error {
+			return showTurnDiff(ctx, ch.console, ch.app, ch.session.Conversation())
+		})},
+		{[]string{"/undo"}, "[--force]", "take back the last turn: its files and its messages", func(ctx context.Context, arg string) (string, error) {
+			return "", undoTurn(ctx, ch.console, ch.app, ch.session.Conversation(), arg == "--force")
+		}},
 		{[]string{"/directives"}, "[add TEXT | remove ID]", "list or change your rules", ch.directives},
 		{[]string{"/skills"}, "", "list the skills", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
 		{[]string{"/context"}, "", "show the size of the fixed prompt", quiet(func(ctx context.Context) error { return showContext(ctx, ch.console, ch.app) })},

@@ -14,27 +14,31 @@ import (
 
 // user is the person at the terminal, as far as there is one.
 func (c *console) user(yes bool) app.User {
-	var user app.User
 	if c.interactive() {
-		user = app.User{Approver: c, Asker: c}
+		return app.User{Prompter: c, Asker: c, Yes: yes}
 	}
-	if yes {
-		user.Approver = tool.ApproveAll{}
-	}
-	return user
+	return app.User{Yes: yes}
 }
 
-// Approve shows the whole call, never a shortened one, and takes only a typed yes.
-func (c *console) Approve(ctx context.Context, call tool.Call, reason string) (bool, error) {
+func (c *console) operator() app.Operator {
+	if c.interactive() {
+		return app.Operator{Warn: c.notice, AskHidden: c.askHidden}
+	}
+	return app.Operator{Warn: c.notice}
+}
+
+// Prompt shows the whole call, never a shortened one. Anything but a typed yes is a no.
+func (c *console) Prompt(ctx context.Context, call tool.Call, reason string) (tool.Answer, error) {
 	shown := call.Effects.Command
 	if shown == "" {
 		shown = call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
 	}
 	c.line(&c.err, bold, text.Indent(shown, "    "))
 	c.notice("This needs approval because it " + reason + ".")
-	answer, err := c.askFresh(ctx, "Allow it? [y/N] ")
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", err
+	answer, err := c.askFresh(ctx, "Allow it? y = once, c = this conversation, a = always here [y/c/a/N] ")
+	return map[string]tool.Answer{
+		"y": tool.Once, "yes": tool.Once, "c": tool.ForConversation, "a": tool.Always, "always": tool.Always,
+	}[strings.ToLower(strings.TrimSpace(answer))], err
 }
 
 // Ask puts the model's question to the user.

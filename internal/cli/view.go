@@ -24,7 +24,14 @@ type view struct {
 	// only the answer, which is not known to be one until the turn ends.
 	live bool
 
+	notices            []string
 	streamed, thinking bool // in the current reply
+}
+
+// notice also keeps what it says, for callers who read only the JSON.
+func (v *view) notice(s string) {
+	v.notices = append(v.notices, strings.TrimLeft(s, " !"))
+	v.console.notice(s)
 }
 
 func (v *view) show(event agent.Event) {

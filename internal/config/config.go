@@ -12,13 +12,16 @@ import (
 
 // Config is the content of config.toml, with defaults for what it leaves out.
 type Config struct {
-	Model    Model
-	Fallback []Model // as written; complete each with Role
-	Roles    Roles
-	Agent    Agent
-	Terminal Terminal
-	Memory   Memory
-	Budget   Budget
+	Model     Model
+	Fallback  []Model // as written; complete each with Role
+	Roles     Roles
+	Agent     Agent
+	Terminal  Terminal
+	Sandbox   Sandbox
+	Approvals Approvals
+	Undo      Undo
+	Memory    Memory
+	Budget    Budget
 }
 
 // Model says which model to use and how to reach it. A zero field is not set.
@@ -65,6 +68,26 @@ const (
 // Terminal configures the terminal tool.
 type Terminal struct {
 	Timeout int // seconds
+
+	Backend, Host, SSHOptions, Image, Dir string
+}
+
+// IsRemote reports whether commands run on another machine or in a container.
+func (t Terminal) IsRemote() bool { return t.Backend == "ssh" || t.Backend == "docker" }
+
+// Sandbox confines commands and file tools.
+type Sandbox struct {
+	Enabled, Network bool
+}
+
+// Approvals configures prompts.
+type Approvals struct {
+	Timeout int // seconds, after which a prompt is a no
+}
+
+// Undo limits snapshots.
+type Undo struct {
+	MaxMB int // 0 for no snapshots
 }
 
 // Memory switches the kinds of learning.
@@ -81,10 +104,13 @@ type Budget struct {
 // Default returns the configuration of an empty file.
 func Default() Config {
 	return Config{
-		Agent:    Agent{MaxSteps: 90, MaxMinutes: 60, RalphLoop: RalphOff},
-		Terminal: Terminal{Timeout: 180},
-		Memory:   Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
-		Budget:   Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
+		Agent:     Agent{MaxSteps: 90, MaxMinutes: 60, RalphLoop: RalphOff},
+		Terminal:  Terminal{Timeout: 180, Backend: "local"},
+		Sandbox:   Sandbox{Enabled: true, Network: true},
+		Approvals: Approvals{Timeout: 300},
+		Undo:      Undo{MaxMB: 512},
+		Memory:    Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
+		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
 	}
 }
 

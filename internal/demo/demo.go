@@ -66,7 +66,7 @@ func Run(ctx context.Context, stage Stage) (Outcome, error) {
 	}
 	if stage.Keep {
 		d.outcome.Folder = scratch
-		d.Say(fmt.Sprintf("Look around with: ASSAY_HOME=%s assay sessions list --all", d.app.Home))
+		d.Say(fmt.Sprintf("Look around with: ASSAY_HOME=%s assay sessions list --all", d.app.Home.Dir))
 	}
 	return d.outcome, nil
 }
@@ -84,7 +84,7 @@ func (d *demo) prepare(scratch string) error {
 	if err := os.CopyFS(d.project, files); err != nil {
 		return err
 	}
-	if d.app, err = app.Open(app.Home(filepath.Join(scratch, "home"))); err != nil {
+	if d.app, err = app.Open(app.ScratchHome(filepath.Join(scratch, "home"))); err != nil {
 		return err
 	}
 	d.app.StandIn = scripted.New(script()...)
@@ -124,7 +124,7 @@ func (d *demo) play(ctx context.Context) error {
 }
 
 func (d *demo) task(ctx context.Context, task string) error {
-	session, err := d.app.Start(app.NewConversation(d.project), app.User{})
+	session, err := d.app.Start(app.NewConversation(d.project), app.User{Yes: true})
 	if err != nil {
 		return err
 	}

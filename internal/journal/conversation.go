@@ -47,11 +47,11 @@ func NewConversation(purpose Purpose, parent, folder string) *Conversation {
 }
 
 // save stores a new conversation, and titles it by its first request.
-func (c *Conversation) save(tx *sql.Tx, adding []Body) error {
+func (c *Conversation) save(tx *sql.Tx, added []Entry) error {
 	changed := c.unsaved
-	for _, body := range adding {
-		if request, ok := body.(*Request); ok && c.Title == "" {
-			c.Title, changed = text.Line(text.Head(request.Text, 1000), 72), true
+	for _, entry := range added {
+		if _, ok := entry.Body.(*Request); ok && c.Title == "" {
+			c.Title, changed = titleOf(entry), true
 		}
 	}
 	if !changed {
@@ -62,6 +62,8 @@ func (c *Conversation) save(tx *sql.Tx, adding []Body) error {
 		c.ID, string(c.Purpose), c.Parent, c.Folder, c.Title, c.Started.UnixMilli())
 	return err
 }
+
+func titleOf(request Entry) string { return text.Line(text.Head(request.Text(), 1000), 72) }
 
 // Filter narrows a list of conversations. Its zero value gives all of the user's own.
 type Filter struct {

@@ -46,16 +46,13 @@ func (s *Store) Append(conversation *Conversation, bodies ...Body) ([]Entry, err
 	now := time.UnixMilli(time.Now().UnixMilli())
 	entries := make([]Entry, len(bodies))
 	err := s.write(func(tx *sql.Tx) error {
-		if err := conversation.save(tx, bodies); err != nil {
-			return err
-		}
 		for i, body := range bodies {
 			entries[i] = Entry{Conversation: conversation.ID, Time: now}
 			if err := s.insertEntry(tx, &entries[i], body); err != nil {
 				return err
 			}
 		}
-		return nil
+		return conversation.save(tx, entries)
 	})
 	if err != nil {
 		return nil, err
@@ -69,6 +66,7 @@ func (s *Store) insertEntry(tx *sql.Tx, entry *Entry, body Body) error {
 	if err != nil {
 		return err
 	}
+	data = s.mask(data)
 	if entry.Body, err = decode(body.Kind(), data); err != nil {
 		return err
 	}
@@ -85,6 +83,9 @@ func (s *Store) insertEntry(tx *sql.Tx, entry *Entry, body Body) error {
 	}
 	if end, ok := body.(*TurnEnd); ok && end.Reflect != "" {
 		_, err = tx.Exec(`INSERT INTO reflections_due (turn_end) VALUES (?)`, entry.Seq)
+	}
+	if undo, ok := body.(*Undo); ok {
+		_, err = tx.Exec(`DELETE FROM reflections_due WHERE turn_end IN (SELECT seq FROM entries WHERE conversation = ? AND seq > ?)`, entry.Conversation, undo.After)
 	}
 	return err
 }

@@ -159,6 +159,12 @@ func emptyBody(kind string) Body {
 		return new(Consultation)
 	case "directive":
 		return new(Directive)
+	case "grant":
+		return new(Grant)
+	case "snapshot":
+		return new(Snapshot)
+	case "undo":
+		return new(Undo)
 	}
 	return nil
 }

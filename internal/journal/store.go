@@ -23,6 +23,10 @@ const lockPatience = 30 * time.Second
 
 // Store is an open journal. It is safe for concurrent use.
 type Store struct {
+	// Mask, if set before first use, hides secrets in each entry's JSON. Since
+	// models are sent only what was stored, it keeps secrets from them too.
+	Mask func([]byte) []byte
+
 	path   string
 	db     *sql.DB
 	insert *sql.Stmt

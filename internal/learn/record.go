@@ -28,7 +28,7 @@ func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Seq > turnEnd.Seq })
+	entries = journal.Live(slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Seq > turnEnd.Seq }))
 	r := &record{}
 	if end, ok := turnEnd.Body.(*journal.TurnEnd); ok {
 		r.reason = end.Reflect
@@ -38,6 +38,12 @@ func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
 		turns = 2
 	}
 	for i, entry := range slices.Backward(entries) {
+		if end, ok := entry.Body.(*journal.TurnEnd); ok && turns == 0 {
+			if end.Status == journal.StatusDone {
+				break
+			}
+			turns++ // its work went on in the turn under review
+		}
 		if request, ok := entry.Body.(*journal.Request); ok && turns > 0 {
 			turns, start, r.requests = turns-1, i, request.Text+"\n"+r.requests
 		}

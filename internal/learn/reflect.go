@@ -2,6 +2,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -25,7 +26,11 @@ const Purpose journal.Purpose = "reflection"
 const (
 	maxSteps    = 10
 	maxTime     = 10 * time.Minute
-	maxAttempts = 3
+	maxFailures = 3
+
+	maxPerCatchUp = 3 // so that a backlog does not hold one run up for long
+	maxWait       = 7 * 24 * time.Hour
+	smallWindow   = 8192 // assumed once a model of unknown size has refused the record
 )
 
 // Reflector runs the reflective phase: the ordinary loop, with the record of a
@@ -39,6 +44,7 @@ type Reflector struct {
 	Related    func(ctx context.Context, request string) (string, error) // describes the skills that may cover a request
 
 	Allowance Allowance
+	Since     time.Time // a postponement is announced only for turns that ended after this
 }
 
 // Allowance bounds a day's reflection. Tokens count for models without a price.
@@ -47,20 +53,31 @@ type Allowance struct {
 	Tokens int
 }
 
-// CatchUp reflects on each turn that waits for it, whichever process held the
-// turn, and tells notify what was saved or went wrong. A turn stops waiting
+// CatchUp reflects on the latest turns that wait for it, whichever process held
+// them, and tells notify what was saved or went wrong. A turn stops waiting
 // only when its reflection has ended, so a kill loses nothing.
 func (r *Reflector) CatchUp(ctx context.Context, notify func(string)) error {
 	due, err := r.Store.ReflectionsDue()
 	if err != nil {
 		return err
 	}
-	for _, turnEnd := range due {
-		if spent, err := r.allowanceSpent(ctx); err != nil {
+	done := 0
+	for _, turnEnd := range slices.Backward(due) {
+		if time.Since(turnEnd.Time) > maxWait {
+			notify("Conversation " + turnEnd.Conversation + " has waited a week for reflection, and will not get it.")
+			if err := r.Store.EndReflection(turnEnd.Seq); err != nil {
+				return err
+			}
+			continue
+		}
+		if done++; done > maxPerCatchUp {
+			continue
+		}
+		if spent, err := r.allowanceSpent(ctx); err != nil || spent != "" {
+			if spent != "" && turnEnd.Time.After(r.Since) {
+				notify(spent)
+			}
 			return err
-		} else if spent != "" {
-			notify(spent)
-			return nil
 		}
 		if goOn, err := r.attempt(ctx, turnEnd, notify); !goOn || err != nil {
 			return err
@@ -90,22 +107,25 @@ func (r *Reflector) attempt(ctx context.Context, turnEnd journal.Entry, notify f
 		return false, err
 	}
 	defer release()
-	attempt, err := r.Store.BeginReflection(turnEnd.Seq)
-	if attempt == 0 || err != nil {
+	if due, err := r.Store.ReflectionIsDue(turnEnd.Seq); !due || err != nil {
 		return true, err
 	}
 
-	turn, err := r.reflect(ctx, turnEnd, notify)
+	turn, err := r.reflect(ctx, turnEnd, r.Model.Info(ctx).ContextWindow, notify)
+	if refusal := overflowOf(turn); refusal != nil {
+		turn, err = r.reflect(ctx, turnEnd, cmp.Or(refusal.Window, smallWindow), notify)
+	}
 	switch {
 	case err != nil:
 		return false, err
 	case turn.End.Status == journal.StatusCancelled:
 		return false, nil
-	case turn.Err != nil && attempt < maxAttempts:
-		notify("Reflection failed, and will be tried again after the next turn: " + text.Line(turn.Err.Error(), 300))
-		return false, nil
 	case turn.Err != nil:
-		notify(fmt.Sprintf("Gave up reflecting on conversation %s after %d attempts: %s", turnEnd.Conversation, attempt, text.Line(turn.Err.Error(), 300)))
+		if failures, err := r.Store.FailReflection(turnEnd.Seq); err != nil || failures < maxFailures {
+			notify("Reflection failed, and will be tried again after the next turn: " + text.Line(turn.Err.Error(), 300))
+			return false, err
+		}
+		notify(fmt.Sprintf("Gave up reflecting on conversation %s after %d failures: %s", turnEnd.Conversation, maxFailures, text.Line(turn.Err.Error(), 300)))
 	case turn.End.Diagnostic != nil:
 		notify("Reflection was stopped. " + turn.End.Diagnostic.Reason)
 	default:
@@ -114,7 +134,7 @@ func (r *Reflector) attempt(ctx context.Context, turnEnd journal.Entry, notify f
 	return true, r.Store.EndReflection(turnEnd.Seq)
 }
 
-func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, notify func(string)) (*agent.Turn, error) {
+func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window int, notify func(string)) (*agent.Turn, error) {
 	source, err := r.Store.Conversation(turnEnd.Conversation)
 	if err != nil {
 		return nil, err
@@ -135,7 +155,7 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, notify f
 		System: func(context.Context) (string, error) { return reflectPrompt, nil },
 	}
 	request := journal.Request{Text: fmt.Sprintf("Review this record, because %s. The work was in %s.\n\n%s\n\n%s",
-		record.reason, source.Folder, record.opening(r.Model.Info(ctx).ContextWindow), related)}
+		record.reason, source.Folder, record.opening(window), related)}
 
 	return reflector.Run(ctx, agent.Open(r.Store, conversation), request, func(event agent.Event) {
 		if event.Entry == nil {
@@ -150,6 +170,14 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, notify f
 			}
 		}
 	}), nil
+}
+
+func overflowOf(turn *agent.Turn) *llm.Error {
+	if turn == nil || llm.KindOf(turn.Err) != llm.ErrOverflow {
+		return nil
+	}
+	refusal, _ := errors.AsType[*llm.Error](turn.Err)
+	return refusal
 }
 
 func describe(use tool.SkillUse) string {

@@ -1,11 +1,13 @@
 package learn
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/assay-agent/assay/internal/agent"
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -30,9 +32,36 @@ var correction = sync.OnceValue(func() *regexp.Regexp {
 		`\binstead\b|\bnext time\b|\bfrom now on\b|\b(don['’]?t|do not|never|always) (use|run|do|edit|touch)\b|不对|错了|違う|違います`)
 })
 
-// WorthReflecting says why a finished turn deserves reflection, or returns "".
-func WorthReflecting(turn *agent.Turn) string {
-	return worthReflecting(turn.Request.Text, turn.Conversation().TurnCount() > 1, turn.Steps())
+// Trigger marks a finished turn that deserves reflection. The steps of turns
+// that were halted or cut short count towards the turn that finishes their work.
+type Trigger struct {
+	steps []tool.Step
+}
+
+// Apply implements agent.View.
+func (t *Trigger) Apply(entry journal.Entry) {
+	switch body := entry.Body.(type) {
+	case *journal.Result:
+		t.steps = append(t.steps, tool.Step{Result: tool.Result{Status: body.Status, Class: body.Class, Skill: body.Skill}})
+	case *journal.TurnEnd:
+		if body.Status == journal.StatusDone {
+			t.Reset()
+		}
+	}
+}
+
+// Reset implements agent.View.
+func (t *Trigger) Reset() { t.steps = nil }
+
+// Standing implements agent.View.
+func (*Trigger) Standing() string { return "" }
+
+// Finish implements agent.Finisher.
+func (t *Trigger) Finish(_ context.Context, turn *agent.Turn) error {
+	if turn.End.Status == journal.StatusDone {
+		turn.End.Reflect = worthReflecting(turn.Request.Text, turn.Conversation().TurnCount() > 1, t.steps)
+	}
+	return nil
 }
 
 func worthReflecting(request string, followsAnswer bool, steps []tool.Step) string {

@@ -32,12 +32,13 @@ var schema string
 type index struct {
 	db   *sql.DB
 	root string
+	mask func(string) string
 	path string      // "" in memory
 	file fs.FileInfo // to tell it from a replacement that another process made
 }
 
-func openIndex(root, path string) (*index, error) {
-	x := &index{root: root, path: path}
+func openIndex(root, path string, mask func(string) string) (*index, error) {
+	x := &index{root: root, path: path, mask: mask}
 	source := ":memory:"
 	if path != "" {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -95,7 +96,7 @@ func (x *index) inTx(ctx context.Context, readOnly bool, do func(view) error) er
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := do(view{ctx, tx, x.root}); err != nil {
+	if err := do(view{ctx, tx, x.root, x.mask}); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -106,6 +107,7 @@ type view struct {
 	ctx  context.Context
 	tx   *sql.Tx
 	root string
+	mask func(string) string
 }
 
 // each calls row after scanning each result into dest.
@@ -203,6 +205,8 @@ func (v view) insert(stamps map[string]int64) error {
 		s, err := load(v.root, file)
 		if err != nil {
 			problem = reason(err)
+		} else if v.mask != nil {
+			s.Description, s.Body = v.mask(s.Description), v.mask(s.Body)
 		}
 		err = v.exec("INSERT INTO skills VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 			id, file, stamps[file], s.ID, s.Name, s.Description, strings.Join(s.Platforms, " "), len(s.Body), problem)

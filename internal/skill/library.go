@@ -23,6 +23,9 @@ var (
 // Library is a folder of skills. Several goroutines and several processes can
 // use one at once.
 type Library struct {
+	// Mask, if set before first use, keeps secrets out of the index.
+	Mask func(string) string
+
 	root, indexPath string
 
 	mu       sync.Mutex
@@ -67,7 +70,7 @@ func (l *Library) read(ctx context.Context, query func(view) error) (listing, er
 			path = ""
 		}
 		if l.index == nil {
-			l.index, err = openIndex(l.root, path)
+			l.index, err = openIndex(l.root, path, l.Mask)
 		}
 		if l.index != nil {
 			err = l.index.read(ctx, found, query)

@@ -14,8 +14,9 @@ import (
 // recorded first and gets exactly one result.
 type Door struct {
 	Tools      *Set
-	Guards     []Guard     // in order; the first denial ends the round
-	Approver   Approver    // nil when there is nobody to ask
+	Guards     []Guard  // in order; the first denial ends the round
+	Approver   Approver // nil when there is nobody to ask
+	Preparers  []Preparer
 	Inspectors []Inspector // in order
 }
 
@@ -71,46 +72,67 @@ func (d *Door) resolve(requested llm.Call) (call Call, run func(context.Context)
 }
 
 func (d *Door) attempt(ctx context.Context, call Call, run func(context.Context) Result) (result Result) {
-	refusal, allowed := d.admit(ctx, call)
-	if ctx.Err() != nil {
-		return Result{Status: StatusCancelled, Text: "Not run: the turn was stopped first."}
-	}
-	if !allowed {
-		return refusal
-	}
 	defer func() {
 		if fault := recover(); fault != nil {
 			result = Failf(ClassUnknown, "%s broke (%v). This is a fault in Assay; try another way.", call.Name, fault)
 		}
 	}()
-	return run(ctx)
+	var secrets []string
+	var refusal *Result
+	if ctx.Err() == nil {
+		secrets, refusal = d.admit(ctx, call)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Result{Status: StatusCancelled, Text: "Not run: the turn was stopped first."}
+	case refusal != nil:
+		return *refusal
+	}
+	return run(WithSecrets(ctx, secrets))
 }
 
-func (d *Door) admit(ctx context.Context, call Call) (refusal Result, allowed bool) {
-	var reasons []string
+func (d *Door) admit(ctx context.Context, call Call) (secrets []string, refusal *Result) {
+	var decisions, asks []Decision
 	for _, guard := range d.Guards {
 		decision, err := check(ctx, guard, call)
-		switch {
+		switch decisions = append(decisions, decision); {
 		case err != nil:
-			return Refusef("Refused: a guard could not check this call (%v).", err), false
+			return nil, new(Refusef("Refused: a guard could not check this call (%v).", err))
 		case decision.Verdict == Ask:
-			reasons = append(reasons, decision.Reason)
+			asks = append(asks, decision)
 		case decision.Verdict != Allow:
-			return Result{Status: StatusRefused, Class: decision.Class, Text: "Not run. " + decision.Reason}, false
+			return nil, &Result{Status: StatusRefused, Class: decision.Class, Text: "Not run. " + decision.Reason}
 		}
 	}
-	if len(reasons) == 0 {
-		return Result{}, true
+	if err := d.approve(ctx, call, asks); err != nil {
+		return nil, new(Refusef("Refused: this needs approval because it %s. Do not work around it: %v", Reasons(asks), err))
 	}
-	reason := strings.Join(reasons, ", and ")
-	if d.Approver == nil {
-		return Refusef("Refused: this needs approval because it %s, and there is nobody to ask. "+
-			"Do not work around it. The user can allow it by running Assay in a terminal or with --yes.", reason), false
+	for _, decision := range decisions {
+		if decision.Provide == nil {
+			continue
+		}
+		pairs, err := decision.Provide(ctx)
+		if err != nil {
+			return nil, &Result{Status: StatusRefused, Class: ClassEnvironment, Text: "Not run: " + err.Error()}
+		}
+		secrets = append(secrets, pairs...)
 	}
-	if approved, err := d.Approver.Approve(ctx, call, reason); err != nil || !approved {
-		return Refusef("Refused: the user did not approve this, which %s. Do not work around it.", reason), false
+	for _, preparer := range d.Preparers {
+		if err := preparer.Prepare(ctx, call); err != nil {
+			return nil, new(Refusef("Not run: %v", err))
+		}
 	}
-	return Result{}, true
+	return secrets, nil
+}
+
+func (d *Door) approve(ctx context.Context, call Call, asks []Decision) error {
+	switch {
+	case len(asks) == 0:
+		return nil
+	case d.Approver == nil:
+		return errors.New("there is nobody to ask")
+	}
+	return d.Approver.Approve(ctx, call, asks)
 }
 
 func check(ctx context.Context, guard Guard, call Call) (decision Decision, err error) {

@@ -37,12 +37,9 @@ func verdict(v Verdict) Guard {
 	return guardFunc(func() (Decision, error) { return Decision{Verdict: v, Reason: "is risky"}, nil })
 }
 
-type answer struct {
-	yes bool
-	err error
-}
+type answer struct{ err error }
 
-func (a answer) Approve(context.Context, Call, string) (bool, error) { return a.yes, a.err }
+func (a answer) Approve(context.Context, Call, []Decision) error { return a.err }
 
 type brokenInspector struct{}
 
@@ -85,14 +82,13 @@ func TestGuards(t *testing.T) {
 		runs bool
 	}{
 		"allowed":             {Door{Guards: []Guard{verdict(Allow)}}, true},
-		"approved":            {Door{Guards: []Guard{verdict(Ask)}, Approver: answer{yes: true}}, true},
+		"approved":            {Door{Guards: []Guard{verdict(Ask)}, Approver: answer{}}, true},
 		"inspector breaks":    {Door{Inspectors: []Inspector{brokenInspector{}}}, true},
-		"declined":            {Door{Guards: []Guard{verdict(Ask), verdict(Allow)}, Approver: answer{}}, false},
-		"prompt fails":        {Door{Guards: []Guard{verdict(Ask)}, Approver: answer{true, errors.New("gone")}}, false},
+		"declined":            {Door{Guards: []Guard{verdict(Ask), verdict(Allow)}, Approver: answer{errors.New("no")}}, false},
 		"nobody to ask":       {Door{Guards: []Guard{verdict(Ask)}}, false},
-		"yes lifts no denial": {Door{Guards: []Guard{verdict(Ask), verdict(Deny)}, Approver: ApproveAll{}}, false},
-		"guard fails":         {Door{Guards: []Guard{failing}, Approver: ApproveAll{}}, false},
-		"guard panics":        {Door{Guards: []Guard{panicking}, Approver: ApproveAll{}}, false},
+		"yes lifts no denial": {Door{Guards: []Guard{verdict(Ask), verdict(Deny)}, Approver: answer{}}, false},
+		"guard fails":         {Door{Guards: []Guard{failing}, Approver: answer{}}, false},
+		"guard panics":        {Door{Guards: []Guard{panicking}, Approver: answer{}}, false},
 	}
 	for name, c := range cases {
 		want := map[bool]Status{true: StatusOK, false: StatusRefused}[c.runs]

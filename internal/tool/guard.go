@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"strings"
 )
 
 // Call is a call as the door and its guards see it: under the tool's own name,
@@ -40,6 +41,12 @@ type Decision struct {
 
 	// Class is set when the call is denied because it was certain to fail.
 	Class Class
+
+	// Secrets, with Ask, are those that the call needs and has not been granted.
+	Secrets []string
+
+	// Provide fetches NAME=value pairs for the call, once it has been admitted.
+	Provide func(context.Context) ([]string, error)
 }
 
 // Step is a call with its result.
@@ -54,13 +61,38 @@ type Inspector interface {
 	Inspect(ctx context.Context, earlier []Step, call Call, result *Result)
 }
 
-// Approver puts a question to the user. An error counts as a no.
+// Approver decides on a call that guards want approved. Nil means yes; an
+// error says why not, as a clause.
 type Approver interface {
-	Approve(ctx context.Context, call Call, reason string) (bool, error)
+	Approve(ctx context.Context, call Call, asks []Decision) error
 }
 
-// ApproveAll is the Approver behind --yes.
-type ApproveAll struct{}
+// Preparer acts on a call that has been admitted, just before it runs. An error refuses the call.
+type Preparer interface {
+	Prepare(ctx context.Context, call Call) error
+}
 
-// Approve says yes.
-func (ApproveAll) Approve(context.Context, Call, string) (bool, error) { return true, nil }
+// Prompter is a surface's way to put a call to the user.
+type Prompter interface {
+	Prompt(ctx context.Context, call Call, reason string) (Answer, error)
+}
+
+// Answer is the user's reply to a prompt.
+type Answer int
+
+// The answers.
+const (
+	No Answer = iota
+	Once
+	ForConversation
+	Always
+)
+
+// Reasons joins the reasons of asks into one clause.
+func Reasons(asks []Decision) string {
+	reasons := make([]string, len(asks))
+	for i, ask := range asks {
+		reasons[i] = ask.Reason
+	}
+	return strings.Join(reasons, ", and ")
+}

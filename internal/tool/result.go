@@ -82,6 +82,7 @@ type SkillUse struct {
 	Name    string      `json:"name"`
 	Path    string      `json:"path"`              // of its SKILL.md
 	Version string      `json:"version,omitempty"` // the hash of its files after the call
+	Secrets []string    `json:"secrets,omitempty"` // the variables that it declares
 }
 
 // SkillAction is something done with a skill.

@@ -54,6 +54,9 @@ func (c *Checkpoints) Apply(entry journal.Entry) {
 	}
 }
 
+// Reset implements agent.View.
+func (c *Checkpoints) Reset() { c.used, c.highStakes, c.unread = nil, false, false }
+
 // Standing implements agent.View.
 func (*Checkpoints) Standing() string { return "" }
 

@@ -90,6 +90,9 @@ func (t *Tracker) Apply(entry journal.Entry) {
 	}
 }
 
+// Reset implements agent.View.
+func (t *Tracker) Reset() { t.goal, t.baseline, t.latest, t.review = journal.Goal{}, nil, nil, nil }
+
 // Goal is the goal in force.
 func (t *Tracker) Goal() journal.Goal { return t.goal }
 

@@ -23,5 +23,5 @@ CREATE INDEX entries_by_topic ON entries (topic, seq) WHERE topic IS NOT NULL;
 -- Turns that still wait for reflection.
 CREATE TABLE reflections_due (
     turn_end INTEGER PRIMARY KEY,
-    attempts INTEGER NOT NULL DEFAULT 0
+    failures INTEGER NOT NULL DEFAULT 0
 ) STRICT;

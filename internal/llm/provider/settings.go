@@ -130,7 +130,7 @@ func (s Settings) authorise(server *wire.Server, preset Preset) error {
 	return &llm.Error{
 		Kind:    llm.ErrAuth,
 		Message: fmt.Sprintf("no key for %s: %s is not set", preset.ID, strings.Join(names, " or ")),
-		Advice:  "Set " + names[0] + " in the environment, or run `assay setup`.",
+		Advice:  "Set " + names[0] + " in the environment, or store it with `assay secrets set " + names[0] + "`.",
 	}
 }
 
@@ -158,7 +158,7 @@ func vendor(preset Preset, base *url.URL) string {
 func (s Settings) checkModel() error {
 	switch {
 	case strings.TrimSpace(s.Name) == "":
-		return mistake("name", "no model is named; choose one with `assay model`")
+		return mistake("name", "no model is named; choose one with `assay model NAME`")
 	case s.ContextWindow < 0:
 		return mistake("context_window", "it cannot be negative")
 	case s.MaxOutputTokens < 0:

@@ -160,7 +160,7 @@ func (s Server) advice(failure *llm.Error) string {
 	case kind == llm.ErrAuth && s.Key == "":
 		return "No key was sent. Set key_env to the name of the variable that holds one."
 	case kind == llm.ErrAuth:
-		return "Check the key in " + s.KeyEnv + ", or run `assay setup`."
+		return "Check the key in " + s.KeyEnv + ". If it is in the vault, replace it with `assay secrets set " + s.KeyEnv + "`."
 	case kind == llm.ErrQuota:
 		return "Add credit to the account, or choose another provider with `assay model`."
 	case kind == llm.ErrUnreachable:

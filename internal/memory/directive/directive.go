@@ -88,12 +88,14 @@ func (b Book) Add(rule journal.Directive) (Directive, error) {
 		return Directive{}, err
 	}
 	all, err := b.History()
-	for _, added := range slices.Backward(all) {
-		if added.Text == strings.ToValidUTF8(rule.Text, "\uFFFD") {
-			return added, nil
-		}
+	if err != nil {
+		return Directive{}, err
 	}
-	return Directive{Text: rule.Text, Deny: rule.Deny}, err
+	// Another process may have added one since. If the words were masked, the last is the best guess.
+	if i := slices.IndexFunc(all, func(d Directive) bool { return same(d) && d.Removed.IsZero() }); i >= 0 {
+		return all[i], nil
+	}
+	return all[len(all)-1], nil
 }
 
 // Remove ends a rule. Only the user's own command calls it.

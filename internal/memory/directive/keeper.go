@@ -43,6 +43,9 @@ func (k *Keeper) Apply(entry journal.Entry) {
 	}
 }
 
+// Reset implements agent.View.
+func (k *Keeper) Reset() { k.system, k.update = "", "" }
+
 // Standing is empty: after a compaction the new system prompt holds the rules.
 func (*Keeper) Standing() string { return "" }
 

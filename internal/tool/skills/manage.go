@@ -110,6 +110,9 @@ func (t toolbox) manage(ctx context.Context, args manageArgs) tool.Result {
 	if err != nil {
 		return tool.Failf(tool.ClassLasting, "Nothing was changed: %v.", err)
 	}
+	if err := t.vet(ops); err != nil {
+		return tool.Refusef("Nothing was changed: %v", err)
+	}
 	action := tool.SkillCreated
 	var s skill.Skill
 	if ops[0].Action != "create" {
@@ -143,6 +146,20 @@ func (t toolbox) manage(ctx context.Context, args manageArgs) tool.Result {
 	}
 	result.Skill = use(action, s)
 	return result
+}
+
+func (t toolbox) vet(ops []operation) error {
+	for _, op := range ops {
+		for _, text := range []*string{&op.Name, &op.Description, &op.Content, op.NewString, op.FileContent} {
+			if text == nil || t.opts.Vet == nil {
+				continue
+			}
+			if err := t.opts.Vet(*text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (t toolbox) apply(ctx context.Context, s skill.Skill, op operation) (skill.Skill, error) {

@@ -24,6 +24,9 @@ type Options struct {
 	// Owner says who owns the skill whose SKILL.md is at path. If it is nil or
 	// fails, the skill is not taken to be the agent's.
 	Owner func(ctx context.Context, path string) (string, error)
+
+	// Vet returns why a text must not be written into a skill, or nil. It may be nil.
+	Vet func(text string) error
 }
 
 // Tools returns skill_view, skills_list and skill_manage.
@@ -73,5 +76,5 @@ func failure(err error) tool.Result {
 // use records an action. A folder too large to hash has no version.
 func use(action tool.SkillAction, s skill.Skill) *tool.SkillUse {
 	version, _ := skill.Version(s)
-	return &tool.SkillUse{Action: action, Name: s.Name, Path: s.Path, Version: version}
+	return &tool.SkillUse{Action: action, Name: s.Name, Path: s.Path, Version: version, Secrets: s.RequiredVariables()}
 }

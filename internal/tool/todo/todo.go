@@ -100,6 +100,9 @@ func (l *List) Apply(entry journal.Entry) {
 	}
 }
 
+// Reset empties the plan.
+func (l *List) Reset() { l.items = nil }
+
 // ChangedBy reports whether a result that has yet to be applied adds, rewords
 // or drops an item. Ticking one off leaves the plan as it was.
 func (l *List) ChangedBy(call tool.Call, result tool.Result) bool {
