@@ -104,6 +104,15 @@ func (t *Tracker) Checked() bool {
 	return t.fresh && t.review != nil && t.review.Met && t.review.Basis == journal.BasisChecked
 }
 
+// GreenChecks returns the user's checks that were green and unaltered at the
+// last review, if no call has run since.
+func (t *Tracker) GreenChecks() []journal.Check {
+	if !t.fresh || t.review == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(t.review.Checks), unsatisfied)
+}
+
 // Standing implements agent.View.
 func (t *Tracker) Standing() string {
 	if !t.goal.IsSet() {
@@ -198,8 +207,8 @@ func (t *Tracker) runAll(ctx context.Context, turn *agent.Turn) ([]journal.Check
 	return checks, nil
 }
 
-func satisfied(checks []journal.Check) bool {
-	return !slices.ContainsFunc(checks, func(c journal.Check) bool { return c.Verdict == journal.CheckFail || c.Verdict == journal.CheckAltered })
+func unsatisfied(c journal.Check) bool {
+	return c.Verdict == journal.CheckFail || c.Verdict == journal.CheckAltered
 }
 
 // report is a check's run as the model reads it.

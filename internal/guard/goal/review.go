@@ -65,7 +65,7 @@ func (t *Tracker) assess(ctx context.Context, turn *agent.Turn) (*journal.GoalRe
 	if len(t.goal.Checks) > 0 {
 		var err error
 		review.Checks, err = t.runAll(ctx, turn)
-		review.Met = satisfied(review.Checks)
+		review.Met = !slices.ContainsFunc(review.Checks, unsatisfied)
 		return review, err
 	}
 	entries, err := turn.Conversation().Entries(0)
