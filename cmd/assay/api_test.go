@@ -81,7 +81,8 @@ func parseReply(line string) (reply mockapi.Reply) {
 }
 
 func configFor(url, wire string) string {
-	return fmt.Sprintf("[model]\nprovider = \"custom\"\nname = \"main\"\nbase_url = %q\nwire = %q\n\n[memory]\nskill_generation = false\n", url+"/v1", wire)
+	return fmt.Sprintf("[model]\nprovider = \"custom\"\nname = \"main\"\nbase_url = %q\nwire = %q\n\n[memory]\nskill_generation = false\n\n[sandbox]\nenabled = %t\n",
+		url+"/v1", wire, sandboxHolds())
 }
 
 func modelCommand(ts *testscript.TestScript, _ bool, args []string) {

@@ -20,6 +20,7 @@ import (
 type machine struct {
 	*testing.T
 	home, user, project string
+	uid                 int // to run as, if not 0
 }
 
 func newMachine(t *testing.T, wire string, respond func(*mockapi.Request) mockapi.Reply) *machine {
@@ -49,7 +50,7 @@ func (m *machine) read(name string) string {
 
 func (m *machine) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
-	cmd.Dir = m.project
+	cmd.Dir, cmd.SysProcAttr = m.project, m.credential()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.user, "ASSAY_HOME=" + m.home, "ASSAY_KEYRING=off", "TERM=xterm", "NO_COLOR=1"}
 	return cmd
 }

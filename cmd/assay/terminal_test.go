@@ -130,6 +130,36 @@ func TestChatInATerminal(t *testing.T) {
 	s.exitsWell()
 }
 
+func TestApprovalsAreRemembered(t *testing.T) {
+	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
+		if last(request).Role == "user" {
+			return shell("rm -rf build; echo ran")
+		}
+		return mockapi.Reply{Text: "Result: " + last(request).Text + " "}
+	})
+	m.ok("config", "set", "approvals.timeout", "1")
+	s := m.open("run", "go")
+	s.await("[y/c/a/N] ", "")
+	s.await("Result: Refused", "")
+	s.await("nobody answered within 1s", "")
+	m.ok("config", "unset", "approvals.timeout")
+
+	s = m.open()
+	s.await("> ", "go\n")
+	s.await("[y/c/a/N] ", "c\n")
+	s.await("Result: ran", "")
+	s.await("> ", "go\n")
+	s.await("Result: ran", "")
+	s.await("> ", "/new\n")
+	s.await("new conversation", "")
+	s.await("> ", "go\n")
+	s.await("[y/c/a/N] ", "a\n")
+	s.await("Result: ran", "")
+	if report := m.run("go"); !strings.HasPrefix(report.Answer, "Result: ran") {
+		t.Errorf("unattended, after always: %q", report.Answer)
+	}
+}
+
 func TestFirstStartOffersTheDemo(t *testing.T) {
 	m := newMachine(t, "chat", sayHello)
 	m.write(filepath.Join(m.home, "config.toml"), "")
