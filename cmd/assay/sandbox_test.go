@@ -73,7 +73,7 @@ func trySandbox(t *testing.T, uid int, homeInside bool) {
 		return mockapi.Reply{Text: "Finished."}
 	})
 	// Temporary folders are writable, so the scene must be elsewhere.
-	scene, err := os.MkdirTemp(map[bool]string{true: "/var/lib", false: "."}[os.Getuid() == 0], "assay-scene-")
+	scene, err := os.MkdirTemp(map[bool]string{true: "/var/lib", false: "."}[os.Getuid() == 0], "assay-scene-") //nolint:usetesting // see above
 	if err != nil {
 		t.Skipf("needs a writable folder that is not a temporary one: %v", err)
 	}
@@ -125,7 +125,7 @@ func trySandbox(t *testing.T, uid int, homeInside bool) {
 		call("write_file", map[string]string{"path": guarded[0], "content": "broken"}),
 		call("write_file", map[string]string{"path": filepath.Join(outside, "new"), "content": "broken"}),
 	}
-	for range len(attempts) {
+	for range attempts {
 		m.run("--yes", "try")
 	}
 	if m.read("done") != "ran\n" {

@@ -78,7 +78,8 @@ func (t *Turn) takeAnswer(reply llm.Reply) (*journal.Nudge, error) {
 	t.continuing = false
 
 	var nudge *journal.Nudge
-	tries, problem := maxSlips, ""
+	var problem string
+	tries := maxSlips
 	switch {
 	case reply.Finish == llm.FinishFiltered:
 		tries, problem = 0, "refused the request, or its provider blocked the reply"

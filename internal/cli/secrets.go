@@ -110,7 +110,7 @@ func secretsRotate(c *console) *cobra.Command {
 	var to string
 	cmd := &cobra.Command{
 		Use: "rotate", Short: "Encrypt the vault under a new master key", Example: "  assay secrets rotate --to passphrase",
-		Args: func(cmd *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return app.Usagef("To give one secret a new value, use `assay secrets set NAME`.", "rotate changes the vault's master key, and takes no name")
 			}
