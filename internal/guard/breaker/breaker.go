@@ -7,6 +7,7 @@ package breaker
 import (
 	"context"
 
+	"github.com/assay-agent/assay/internal/guard/failure"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -22,15 +23,15 @@ const (
 
 // How far it looks.
 const (
-	MaxPeriod = 4 // calls in one round of a cycle
-	Window    = MaxPeriod * PatientHaltAt
+	MaxPeriod = 16 // calls in one round of a cycle
+	Window    = 80 // steps in which failures are counted
 )
 
 // NoteKind is the kind of the breaker's warnings.
 const NoteKind = "breaker"
 
 // Breaker is the inspector that warns and then halts. It must come after
-// failure.Classifier, whose fingerprints it counts.
+// failure.Classifier and inspect.Marks, whose fingerprints it counts.
 type Breaker struct{}
 
 // Inspect implements tool.Inspector.
@@ -38,13 +39,14 @@ func (Breaker) Inspect(_ context.Context, earlier []tool.Step, call tool.Call, r
 	if result.Halt != nil {
 		return
 	}
-	h := &history{earlier: earlier[max(0, len(earlier)-Window):], latest: tool.Step{Call: call, Result: *result}}
+	h := &history{earlier: earlier, latest: tool.Step{Call: call, Result: *result}}
 	var r rut
 	switch {
+	case result.Fingerprint != "":
+		h.earlier = earlier[max(0, len(earlier)-Window):]
+		r = h.failures()
 	case result.Status == tool.StatusOK:
 		r = h.cycle()
-	case result.Fingerprint != "":
-		r = h.failures()
 	}
 	warnAt, haltAt := WarnAt, HaltAt
 	if r.patient {
@@ -91,10 +93,10 @@ func (h *history) failures() rut {
 		}
 	}
 	r := rut{count: len(same) - first}
-	r.patient = waits > 0 && 2*waits >= r.count-1
 	for _, i := range same[first:] {
 		r.steps = append(r.steps, h.at(i))
 	}
+	r.patient = waits > 0 && 2*waits >= r.count-1 || r.count >= WarnAt && triesInputs(r.steps)
 	return r
 }
 
@@ -103,11 +105,12 @@ func (h *history) cycle() (r rut) {
 	last := h.len() - 1
 	for period := 1; period <= MaxPeriod; period++ {
 		length := period
-		for length <= last && repeats(h.at(last-length+period), h.at(last-length)) {
+		for length <= last && h.repeats(last-length+period, last-length) {
 			length++
 		}
 		if rounds := length / period; rounds >= WarnAt && rounds > r.count {
 			r = rut{count: rounds, isCycle: true, midRound: length%period != 0}
+			moves := stays
 			for i := last - period + 1; i <= last; i++ {
 				d := h.deed(i)
 				if d.accumulates {
@@ -116,6 +119,10 @@ func (h *history) cycle() (r rut) {
 				// A program that Assay cannot see into may be working through a queue.
 				r.patient = r.patient || d.waits || d.opaque
 				r.steps = append(r.steps, h.at(i))
+				moves = max(moves, d.move)
+			}
+			if moves == walks {
+				return rut{}
 			}
 		}
 	}
@@ -123,14 +130,11 @@ func (h *history) cycle() (r rut) {
 }
 
 // repeats reports whether two steps are the same successful call with the same outcome.
-func repeats(a, b *tool.Step) bool {
-	return a.Result.Status == tool.StatusOK && b.Result.Status == tool.StatusOK &&
-		sameCall(&a.Call, &b.Call) && a.Result.Text == b.Result.Text && a.Result.Diff == b.Result.Diff
+func (h *history) repeats(i, j int) bool {
+	a, b := &h.at(i).Result, &h.at(j).Result
+	return succeeded(a) && succeeded(b) && h.sameAim(i, j) && a.Diff == b.Diff &&
+		(a.Text == b.Text || h.deed(i).checks && failure.SameButForTiming(a.Text, b.Text))
 }
 
-func sameCall(a, b *tool.Call) bool {
-	if a.Effects.Command != "" {
-		return a.Effects.Command == b.Effects.Command && a.Effects.Dir == b.Effects.Dir
-	}
-	return a.Name == b.Name && string(a.Args) == string(b.Args)
-}
+// succeeded is false for a failure that exit code 0 hides.
+func succeeded(r *tool.Result) bool { return r.Status == tool.StatusOK && r.Fingerprint == "" }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +41,24 @@ func sh(lines ...string) (calls []call) {
 
 func write(content string) []call {
 	return []call{{"write_file", fmt.Appendf(nil, `{"path":"a","content":%q}`, content)}}
+}
+
+func script(content string) []call {
+	return []call{{"write_file", fmt.Appendf(nil, `{"path":"test.sh","content":%q}`, content)}}
+}
+
+func numbered(format string) (calls []call) {
+	for i := range 30 {
+		calls = append(calls, sh(fmt.Sprintf(format, i+1))...)
+	}
+	return calls
+}
+
+func needGit(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
 }
 
 func forever(round ...[]call) []call { return slices.Repeat(slices.Concat(round...), 30) }
@@ -83,6 +102,9 @@ func TestHonestRunsNeverHalt(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
+			if strings.HasPrefix(filepath.Base(path), "git-") {
+				needGit(t)
+			}
 			data, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
@@ -135,7 +157,17 @@ func TestRutsHalt(t *testing.T) {
 		"cycle of two":       {forever(sh("ls", "pwd")), 6, 10, tool.ClassUnknown, nil},
 		"cycle of four":      {forever(sh("ls", "pwd", "echo a", "echo b")), 12, 20, tool.ClassUnknown, nil},
 		"cycle of edits":     {forever(write("1"), write("2")), 7, 11, tool.ClassUnknown, nil},
-		"cycle hiding error": {forever(sh("cat x || true")), 3, 5, tool.ClassUnknown, nil},
+		"cycle of five":      {forever(sh("ls", "pwd", "echo a", "echo b", "echo c")), 15, 25, tool.ClassUnknown, nil},
+		"cycle of timings":   {append(script(`echo "ok in 0.$$s"`), forever(sh("sh test.sh"))...), 4, 6, tool.ClassUnknown, nil},
+		"hidden by or":       {forever(sh("cat x || true")), 3, 5, tool.ClassLasting, nil},
+		"hidden by fallback": {forever(sh("cat x 2>/dev/null || echo none")), 3, 5, tool.ClassUnknown, nil},
+		"hidden by head":     {numbered("cat x 2>&1 | head -%d"), 3, 5, tool.ClassLasting, nil},
+		"hidden by tail":     {append(script(`printf -- '--- FAIL: TestA\nFAIL\tm\t0.%ss\n' $$; exit 1`), numbered("sh test.sh 2>&1 | tail -2%d")...), 4, 6, tool.ClassLasting, nil},
+		"hidden by echo":     {append(script("echo boom; exit 1"), forever(sh(`sh test.sh; echo "exit=$?"`))...), 4, 6, tool.ClassUnknown, nil},
+		"hidden in each way": {append(script("echo boom; exit 1"), sh("sh test.sh", "sh test.sh | tail", "sh test.sh || true", "sh test.sh; echo $?", "sh test.sh || echo failed")...), 4, 6, tool.ClassUnknown, nil},
+		"switches":           {append(script("echo invalid input; exit 1"), sh("sh test.sh", "sh ./test.sh -v", "sh test.sh --force", "env sh -e test.sh", "sh test.sh -q")...), 4, 6, tool.ClassLasting, nil},
+		"inputs without end": {append(script("echo invalid input; exit 1"), numbered("sh test.sh %d")...), 11, 21, tool.ClassLasting, nil},
+		"inputs, no module":  {append(script("echo No module named yaml; exit 1"), numbered("sh test.sh %d")...), 4, 6, tool.ClassEnvironment, nil},
 		"patient cycle":      {forever(sh("sleep 0.01; ls")), 10, 20, tool.ClassUnknown, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -157,6 +189,21 @@ func TestRutsHalt(t *testing.T) {
 				t.Errorf("the diagnostic is %+v, want a full one of class %s", h, test.class)
 			}
 		})
+	}
+}
+
+func TestWalksThatGoNowhereHalt(t *testing.T) {
+	needGit(t)
+	const red = "echo 'FAIL: wrong value'; exit 1"
+	history := sh("git init -q . && for i in 1 2; do git -c user.name=t -c user.email=t@example.com -c commit.gpgsign=false commit -q --allow-empty -m $i; done; git tag top")
+	for name, round := range map[string][]call{
+		"there and back": sh("git checkout -q HEAD~1", red, "git checkout -q top"),
+		"past the start": sh("git checkout -q HEAD~1", red),
+		"hidden":         sh("git checkout -q HEAD~1 2>&1 | tail"),
+	} {
+		if log, last := play(t, slices.Concat(history, forever(round))); last.Halt == nil || len(log) > 20 {
+			t.Errorf("%s: after %d steps the halt is %+v", name, len(log), last.Halt)
+		}
 	}
 }
 

@@ -16,7 +16,9 @@ const lookingTools = "read_file search_files web_search web_extract vision_analy
 // deed is what a call does, as far as the breaker cares.
 type deed struct {
 	edits       []edit
+	move        move
 	waits       bool
+	checks      bool // it tests, builds or lints
 	opaque      bool // it may change anything
 	accumulates bool // it changes something more each time, as an append does
 	ticks       bool // its output moves by itself, as a clock's does
@@ -97,8 +99,11 @@ func lineDeed(line string) *deed {
 		case inspect.Edits:
 			d.edits = append(d.edits, editOf(line, c, i < len(script.Commands)-1))
 			d.accumulates = d.accumulates || accumulates(c)
-		case inspect.Looks, inspect.Checks:
+		case inspect.Checks:
+			d.checks = true
+		case inspect.Looks:
 		}
+		d.move = max(d.move, moveOf(c))
 		d.ticks = d.ticks || shellscan.Among(c.Program(), "date uptime ps top free ping mktemp")
 	}
 	// A poll may well print the time beside what it watches.

@@ -27,12 +27,13 @@ func (h *history) at(i int) *tool.Step {
 // progressed reports whether step i gives reason to think that the failures,
 // which are steps too, might now end differently.
 func (h *history) progressed(i int, failures []int) bool {
-	switch h.at(i).Result.Status {
-	case tool.StatusOK:
-		recovered := slices.ContainsFunc(failures, func(j int) bool { return h.sameAim(i, j) })
-		return recovered || h.changed(i) || h.moved(i)
-	case tool.StatusFailed:
-		return h.editedFirst(i) || h.moved(i)
+	// A step that hides some other failure may still have done its work.
+	switch result := &h.at(i).Result; {
+	case result.Status == tool.StatusOK && !slices.Contains(failures, i):
+		recovered := succeeded(result) && slices.ContainsFunc(failures, func(j int) bool { return h.sameAim(i, j) })
+		return recovered || h.changed(i) || h.moved(i) || h.walked(i)
+	case result.Status == tool.StatusOK, result.Status == tool.StatusFailed:
+		return h.editedFirst(i) || h.moved(i) || h.walked(i)
 	}
 	return false
 }
@@ -85,7 +86,14 @@ func (h *history) moved(i int) bool {
 		if asked = true; other.Text == result.Text {
 			return false
 		}
-		if result.Status == tool.StatusFailed && other.Fingerprint == result.Fingerprint {
+		if h.deed(i).checks && failure.SameButForTiming(other.Text, result.Text) {
+			return false
+		}
+		if result.Fingerprint != "" && other.Fingerprint == result.Fingerprint {
+			// One failure, worded or trimmed in another way, has not moved.
+			if withoutSleep(h.at(i).Call.Effects.Command) != withoutSleep(h.at(j).Call.Effects.Command) {
+				return false
+			}
 			if steady == "" {
 				steady = failure.Steady(result.Text)
 			}
@@ -97,18 +105,18 @@ func (h *history) moved(i int) bool {
 	return asked
 }
 
-// sameAim reports whether two steps make the same call, apart from any waiting.
+// sameAim reports whether two steps make the same call, apart from any waiting or trimming.
 func (h *history) sameAim(i, j int) bool {
 	a, b := &h.at(i).Call, &h.at(j).Call
-	if line := withoutSleep(a.Effects.Command); line != "" {
-		return line == withoutSleep(b.Effects.Command) && a.Effects.Dir == b.Effects.Dir
+	if a.Effects.Command != "" {
+		return a.Effects.Dir == b.Effects.Dir && aim(a.Effects.Command) == aim(b.Effects.Command)
 	}
-	return sameCall(a, b)
+	return a.Name == b.Name && string(a.Args) == string(b.Args)
 }
 
 // withoutSleep drops the "sleep 5;" or "sleep 5 &&" that a line starts with.
 func withoutSleep(line string) string {
-	if rest, ok := strings.CutPrefix(line, "sleep "); ok {
+	if rest, ok := strings.CutPrefix(line, "sleep "); ok && strings.ContainsAny(rest, ";&\n") {
 		return strings.TrimLeft(strings.TrimLeft(rest, "0123456789.sm"), " ;&\n")
 	}
 	return line

@@ -37,7 +37,15 @@ func (r rut) reason() string {
 	return fmt.Sprintf("the same failure happened %d times with no progress in between", r.count)
 }
 
-func (r rut) last() tool.Result { return r.steps[len(r.steps)-1].Result }
+// last is the latest result, with the class of any failure that its exit code hides.
+func (r rut) last() tool.Result {
+	step := r.steps[len(r.steps)-1]
+	result := step.Result
+	if result.Status == tool.StatusOK && !r.isCycle {
+		result.Class, _ = failure.Identify(step.Call, failure.Output(result.Text), 0)
+	}
+	return result
+}
 
 func (r rut) diagnostic() *tool.Diagnostic {
 	return &tool.Diagnostic{

@@ -65,11 +65,11 @@ var wordings = [...]string{
 	dropped: `connection reset|connectionreseterror|connectionabortederror|brokenpipeerror|econnreset|econnaborted|connection aborted|connection closed|connection lost|lost connection|broken pipe|
 		socket hang up|empty reply from server|remote end hung up|remote end closed|closed connection|other side closed|transfer closed with|
 		bytes missing|retrieval incomplete|early eof|unexpected disconnect|recv failure|send failure|incompleteread|ssl_error_syscall|
-		unexpected eof while reading|non-properly terminated|stale file handle|transport endpoint is not connected`,
+		unexpected eof while reading|non-properly terminated|rpc failed|stream error|stale file handle|transport endpoint is not connected`,
 	overloaded: `too many requests|rate limit exceeded|rate limit reached|rate limited|rate-limited|service unavailable|bad gateway|
 		gateway timeout|gateway time-out|internal server error|temporarily unavailable|try again later|is overloaded|is starting up`,
 	busy: `database is locked|table is locked|could not get lock|could not acquire|failed to get lock|failed to acquire|unable to acquire|
-		lock is held|locked by another|another git process|.lock': file exists|could not lock config file|waiting for lock|deadlock detected|
+		lock is held|locked by another|another git process|.lock': file exists|could not lock config file|.lock' exists|filelock|is locked|waiting for lock|deadlock detected|
 		resource busy|text file busy|ebusy|eagain|address already in use|eaddrinuse|blockingioerror|too many open files|too many connections`,
 
 	missingProgram: `command not found|executable file not found|bad interpreter|required file not found`,
@@ -83,7 +83,10 @@ var wordings = [...]string{
 		identity unknown|please tell me who you are|unable to auto-detect email|gpg failed to sign|no secret key|
 		parameter not set|parameter null or not set|unbound variable|failure writing output|cannot run |
 		certificate problem|certificate verify failed|certificate verification failed|self-signed certificate|self signed certificate|
-		signed by unknown authority|not a tty|not a terminal|cannot open display`,
+		signed by unknown authority|unable to get local issuer|certificate has expired|unable to verify the first|requires cgo|
+		requires a different python|requires python|toolchain not available|cannot find goroot|unable to start editor|problem with the editor|editor unset|terminal is dumb|
+		no such device or address|permissionerror|empty ident|no email was given|disabled by goproxy|ensurepip is not|unsupported locale|
+		not a tty|not a terminal|cannot open display`,
 
 	// These count only on a line that names a variable or a secret.
 	unset: `not set|must be set|is unset|is required|not defined|is missing|is empty|environment variable|env var|keyerror`,
@@ -109,7 +112,9 @@ var wordings = [...]string{
 		ejsonparse|eresolve|etarget|eusage|typeerror|nameerror|valueerror|keyerror|indexerror|attributeerror|importerror|referenceerror|
 		rangeerror|zerodivisionerror|recursionerror|jsondecodeerror|unicodedecodeerror|
 		expected |missing |bad |not in gzip|--help' or|no url specified|wrong type|wrong number|too few |too many arguments|out of range|
-		expecting |there is no |no package |too many levels|all goroutines are asleep`,
+		expecting |there is no |no package |too many levels|all goroutines are asleep|conflict (|unmerged|no changes added|nothing added to commit|
+		no upstream|no tracking information|not fully merged|ignored by one of|aborting commit|nothing specified|not currently on a branch|did not contain|
+		did not find|not allowed|is not defined|found packages|matched no packages|no tests ran`,
 }
 
 type phrase struct {
@@ -162,24 +167,6 @@ func exitCause(code int) cause {
 		return timedOut
 	case 126, 127:
 		return lacking
-	}
-	return none
-}
-
-// quietCurl reads the exit code of a curl that was told to print no error.
-func quietCurl(command string, code int) cause {
-	if commands := deciding(command); len(commands) == 0 || commands[0].Program() != "curl" {
-		return none
-	}
-	switch code {
-	case 5, 6:
-		return unresolved
-	case 7:
-		return unreachable
-	case 28:
-		return slow
-	case 18, 52, 55, 56:
-		return dropped
 	}
 	return none
 }

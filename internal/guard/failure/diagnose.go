@@ -46,12 +46,18 @@ func diagnose(output string, exitCode int) finding {
 	}
 	// make, env and Python report a missing program as a missing file.
 	isOutside := !strings.Contains(best.subject, "/") || hasPrefix(best.subject, "/bin/", "/sbin/", "/usr/", "/opt/")
-	if best.cause == missingFile && isOutside && (exitCode == 127 || contains(output, "] Error 127", "in _execute_child")) {
+	if best.cause == missingFile && isOutside && (exitCode == 127 || contains(output, "] Error 127", "in _execute_child", "fork/exec ")) {
 		best.cause = missingProgram
+	}
+	if said := curlSays(output); best.cause == none || said >= unset && best.cause < unset {
+		best.cause = said
 	}
 	byCode := exitCause(exitCode)
 	if best.cause == none || byCode >= busy || byCode == lacking && best.cause == notFound {
 		best.cause = max(best.cause, byCode)
+	}
+	if best.cause == none {
+		best.cause = byVoice(output, lines)
 	}
 	return best
 }

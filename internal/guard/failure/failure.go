@@ -27,15 +27,35 @@ func (Classifier) Inspect(_ context.Context, _ []tool.Step, call tool.Call, resu
 	output := Output(result.Text)
 	found := finding{cause: timedOut}
 	if !result.TimedOut {
-		found = diagnose(output, exitCode)
-	}
-	if found.cause == none && strings.Contains(call.Effects.Command, "curl") {
-		found.cause = quietCurl(call.Effects.Command, exitCode)
+		found = diagnoseCall(call, output, exitCode)
 	}
 	if result.Class == "" && result.Status == tool.StatusFailed {
 		result.Class = found.cause.class()
 	}
 	result.Fingerprint = fingerprint(call, output, found)
+}
+
+// Identify gives the class and fingerprint that a call would have had, if it
+// had failed with this output and exit code.
+func Identify(call tool.Call, output string, exitCode int) (tool.Class, string) {
+	found := diagnoseCall(call, output, exitCode)
+	return found.cause.class(), fingerprint(call, output, found)
+}
+
+func diagnoseCall(call tool.Call, output string, exitCode int) finding {
+	found := diagnose(output, exitCode)
+	if found.cause == none && strings.Contains(call.Effects.Command, "curl") {
+		found.cause = quietCurl(call.Effects.Command, exitCode)
+	}
+	return found
+}
+
+// MayBeAboutInput reports whether a failure could be a program's verdict on
+// what it was given, rather than something missing or out of reach.
+func MayBeAboutInput(resultText string) bool {
+	output := Output(resultText)
+	c := diagnose(output, 0).cause
+	return (c <= mistake || c == redCheck && !contains(output, "SyntaxError", "syntax error")) && missingName(output) == ""
 }
 
 // Classify names the cause of a failure from what it printed and its exit code.

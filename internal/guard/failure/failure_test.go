@@ -64,6 +64,16 @@ func TestFingerprints(t *testing.T) {
 			exited("jq . a", "bash: line 1: jq: command not found", 127), exited("sh -c 'jq -r .'", "sh: 1: jq: not found", 127),
 			exited("env jq", "env: ‘jq’: No such file or directory", 127), refused("jq", "jq: command not found. It is not on PATH.", tool.ClassEnvironment),
 		},
+		{
+			exited("python3 t.py", "Traceback (most recent call last):\n  File \"/p/t.py\", line 1\nModuleNotFoundError: No module named 'yaml'", 1),
+			exited("python3 -c 'import t'", "Traceback (most recent call last):\n  File \"<string>\", line 1\nModuleNotFoundError: No module named 'yaml'", 1),
+			exited("python3 -m yaml", "/usr/bin/python3: No module named yaml", 1),
+		},
+		{exited("python3 -m toml", "/usr/bin/python3: No module named toml", 1)},
+		{exited("node a.js", "Error: Cannot find module 'zod'\n- /p/a.js", 1), exited("node a.mjs", "Error: Cannot find package 'zod' imported from /p/a.mjs", 1)},
+		{exited("go build", "# m\n./a.go:3:2: undefined: parse", 1), exited("go vet", "vet: ./a.go:3:2: undefined: parse", 1)},
+		{exited("python3 t.py", "  File \"t.py\"\nNameError: name 'load' is not defined", 1), exited("pytest", "E   NameError: name 'load' is not defined\n1 test failed", 1)},
+		{exited("./c.sh > log1 && cat log1", "", 1), exited("./c.sh > log2 2>&1 && cat log2", "", 1)},
 		{exited("yq . a", "bash: line 1: yq: command not found", 127)},
 		{
 			exited("curl http://localhost:81/a", "curl: (7) Failed to connect to localhost port 81 after 3 ms: Couldn't connect to server", 7),

@@ -16,7 +16,11 @@ import (
 // they were asked for or worded. The cause stands in for the class.
 func fingerprint(call tool.Call, output string, found finding) string {
 	hash := fnv.New64a()
-	fmt.Fprint(hash, found.cause, " ", subject(call, output, found))
+	if name := missingName(output); name != "" && found.cause <= lacking {
+		fmt.Fprint(hash, "name ", name)
+	} else {
+		fmt.Fprint(hash, found.cause, " ", subject(call, output, found))
+	}
 	return fmt.Sprintf("%016x", hash.Sum64())
 }
 
@@ -66,7 +70,7 @@ func question(effects tool.Effects, silent bool) string {
 	if url := firstURL(effects.Command); url != "" {
 		return url
 	}
-	var operands []string
+	var operands, logs []string
 	for _, c := range commands {
 		for i, word := range c.Words {
 			switch {
@@ -80,9 +84,13 @@ func question(effects tool.Effects, silent bool) string {
 		for _, redirect := range c.Redirects {
 			if redirect.Mode == shellscan.Read {
 				operands = append(operands, filepath.Clean(redirect.Target.Text))
+			} else {
+				logs = append(logs, filepath.Clean(redirect.Target.Text))
 			}
 		}
 	}
+	// Where the output was kept is no part of the question.
+	operands = slices.DeleteFunc(operands, func(operand string) bool { return slices.Contains(logs, operand) })
 	return folder(effects) + " " + strings.Join(operands, " ")
 }
 

@@ -20,6 +20,27 @@ const (
 // to the next: times, durations, pids, ids, client ports and temporary names.
 func Steady(resultText string) string { return steady(Output(resultText), "") }
 
+// SameButForTiming reports whether two texts differ only in the durations that they give.
+func SameButForTiming(a, b string) bool {
+	timing := func(s string) int {
+		if strings.HasPrefix(s, "(cached)") {
+			return len("(cached)")
+		}
+		return duration(s)
+	}
+	for a != "" && b != "" {
+		switch m, n := timing(a), timing(b); {
+		case m > 0 && n > 0:
+			a, b = a[m:], b[n:]
+		case a[0] == b[0]:
+			a, b = a[1:], b[1:]
+		default:
+			return false
+		}
+	}
+	return a == b
+}
+
 // steady is Steady for the output of request. A name or number that the request
 // itself holds was asked about, and so is kept.
 func steady(output, request string) string {

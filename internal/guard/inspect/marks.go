@@ -25,7 +25,8 @@ const (
 
 const quoteRunes = 120
 
-// Marks is the inspector that adds those notes, where they tell the model something.
+// Marks is the inspector that adds those notes, where they tell the model
+// something. It gives a failure that exit code 0 hides its Fingerprint.
 type Marks struct{}
 
 // Doubtful reports whether Marks marked the result.
@@ -36,7 +37,7 @@ func Doubtful(result tool.Result) bool {
 }
 
 // Inspect implements tool.Inspector.
-func (Marks) Inspect(_ context.Context, _ []tool.Step, call tool.Call, result *tool.Result) {
+func (Marks) Inspect(_ context.Context, earlier []tool.Step, call tool.Call, result *tool.Result) {
 	output := failure.Output(result.Text)
 	// Reading a file a page at a time is normal, and the page says where it ends.
 	if result.Truncated && call.Name != "read_file" || result.TimedOut && output != "" {
@@ -48,7 +49,10 @@ func (Marks) Inspect(_ context.Context, _ []tool.Step, call tool.Call, result *t
 	var mark tool.Note
 	switch {
 	case call.Effects.Command != "":
-		mark = markCommand(call.Effects.Command, output)
+		if script, err := shellscan.Parse(call.Effects.Command); err == nil && len(script.Commands) > 0 {
+			mark = markCommand(call.Effects.Command, script.Commands, output)
+			result.Fingerprint = hiddenFailure(earlier, call, script.Commands, output)
+		}
 	case strings.TrimSpace(result.Text) == "":
 		mark = note(KindEmpty, "%s returned nothing. Do not assume that it worked.", call.Name)
 	}
@@ -58,15 +62,10 @@ func (Marks) Inspect(_ context.Context, _ []tool.Step, call tool.Call, result *t
 }
 
 // markCommand returns the most telling mark for a line that exited with 0, if it earns one.
-func markCommand(line, output string) tool.Note {
-	script, err := shellscan.Parse(line)
-	if err != nil || len(script.Commands) == 0 {
-		return tool.Note{}
-	}
-	commands := script.Commands
+func markCommand(line string, commands []shellscan.Command, output string) tool.Note {
 	complaint := errorLine(line, commands, output)
 	for i, c := range commands {
-		if c.Hidden != shellscan.ByPipe && c.Hidden != shellscan.ByOr && c.Hidden != shellscan.BySequence || c.Wraps {
+		if !isHidden(c) {
 			continue
 		}
 		act, name := ActOf(c), text.Line(c.String(), quoteRunes/2)
