@@ -4,8 +4,10 @@ import (
 	"context"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/assay-agent/assay/internal/guard/goal"
+	"github.com/assay-agent/assay/internal/guard/grounding"
 	"github.com/assay-agent/assay/internal/guard/schema"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/text"
@@ -18,14 +20,33 @@ func (s *Session) Goal() (journal.Goal, error) {
 }
 
 // SetGoal sets what the conversation works towards until it is met. An empty goal clears it.
-func (s *Session) SetGoal(ctx context.Context, g journal.Goal) error {
+// task is the request that comes with it, if one does.
+func (s *Session) SetGoal(ctx context.Context, g journal.Goal, task string) error {
 	if err := ValidateGoal(g); err != nil {
 		return err
+	}
+	for _, check := range g.Given {
+		if err := s.findPrograms(ctx, check, g.Text+"\n"+task); err != nil {
+			return err
+		}
 	}
 	if err := s.capture(g.Describe(), func(string) {}); err != nil {
 		return err
 	}
 	return s.conversation.Note(ctx, func() (journal.Body, error) { return &g, nil })
+}
+
+// findPrograms refuses a check whose program is missing, unless the task names
+// that program: installing it may be the work.
+func (s *Session) findPrograms(ctx context.Context, check, task string) error {
+	if s.helper.Remote() {
+		return nil // the gate sees only this machine
+	}
+	name, reason := grounding.Gate{LookupEnv: s.helper.LookupEnv}.MissingProgram(ctx, check, s.helper.Workspace())
+	if mentioned, _ := regexp.MatchString(`(?i)(^|\W)`+regexp.QuoteMeta(name)+`($|\W)`, task); name == "" || mentioned {
+		return nil
+	}
+	return Usagef("Correct the check. If installing that program is part of the work, name it in the task or the goal.", "the check `%s` cannot run: %s", check, reason)
 }
 
 // ValidateGoal returns why a goal cannot be set, or nil.

@@ -70,7 +70,7 @@ func (ch *chat) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { ch.closeSession(ch.session) }()
-	if err := ch.flags.goals.apply(ctx, ch.session); err != nil {
+	if err := ch.flags.goals.apply(ctx, ch.session, ""); err != nil {
 		return err
 	}
 	reflection := ch.reflectInBackground(ctx)

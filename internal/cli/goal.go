@@ -25,7 +25,7 @@ func (f *goalFlags) register(cmd *cobra.Command) {
 }
 
 // apply changes the parts of the goal that the flags name.
-func (f *goalFlags) apply(ctx context.Context, session *app.Session) error {
+func (f *goalFlags) apply(ctx context.Context, session *app.Session, task string) error {
 	if !f.goal.IsSet() && !f.drop {
 		return nil
 	}
@@ -37,9 +37,9 @@ func (f *goalFlags) apply(ctx context.Context, session *app.Session) error {
 		goal = journal.Goal{}
 	}
 	if goal.Text = cmp.Or(f.goal.Text, goal.Text); len(f.goal.Checks) > 0 {
-		goal.Checks = f.goal.Checks
+		goal.Checks, goal.Given = f.goal.Checks, f.goal.Checks
 	}
-	return session.SetGoal(ctx, goal)
+	return session.SetGoal(ctx, goal, task)
 }
 
 // goal is /goal [TEXT | clear]. A new goal is also the next request.
@@ -53,10 +53,10 @@ func (ch *chat) goal(ctx context.Context, arg string) (message string, err error
 		return "", nil
 	case slices.Contains([]string{"clear", "off"}, strings.ToLower(arg)):
 		ch.progress("· the goal and its checks are cleared")
-		return "", ch.session.SetGoal(ctx, journal.Goal{})
+		return "", ch.session.SetGoal(ctx, journal.Goal{}, "")
 	}
 	goal.Text = arg
-	return arg, ch.session.SetGoal(ctx, goal)
+	return arg, ch.session.SetGoal(ctx, goal, "")
 }
 
 // check is /check CMD.
@@ -68,7 +68,8 @@ func (ch *chat) check(ctx context.Context, command string) (string, error) {
 	if !slices.Contains(goal.Checks, command) {
 		goal.Checks = append(slices.Clone(goal.Checks), command)
 	}
-	if err := ch.session.SetGoal(ctx, goal); err != nil {
+	goal.Given = []string{command}
+	if err := ch.session.SetGoal(ctx, goal, ""); err != nil {
 		return "", err
 	}
 	ch.printf("%s", goal.Describe())

@@ -71,7 +71,7 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 		input.Text = "Continue where you left off."
 	}
 
-	if err := f.goals.apply(ctx, session); err != nil {
+	if err := f.goals.apply(ctx, session, input.Text); err != nil {
 		return err
 	}
 

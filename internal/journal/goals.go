@@ -9,6 +9,10 @@ import (
 type Goal struct {
 	Text   string   `json:"text,omitempty"`
 	Checks []string `json:"checks,omitempty"`
+
+	// Given are the checks that the user has just named. Each starts afresh, with
+	// its own files as they now are. The others keep their run before the work.
+	Given []string `json:"given,omitempty"`
 }
 
 // IsSet reports whether there is anything to work towards.
@@ -34,8 +38,21 @@ type Check struct {
 	Verdict  CheckVerdict `json:"verdict,omitempty"` // empty for the run before the work
 	Changed  []string     `json:"changed,omitempty"` // own files that differ from that run
 
-	// Files are the hashes of its own files. Only the run before the work has them.
-	Files map[string]string `json:"files,omitempty"`
+	Extended []string  `json:"extended,omitempty"` // test files that only gained tests
+	Baseline *Baseline `json:"baseline,omitempty"` // only the run before the work has one
+}
+
+// Baseline is a check's own files as they were before the work.
+type Baseline struct {
+	Files    []OwnFile `json:"files,omitempty"`
+	AllTests bool      `json:"all_tests,omitempty"` // Files has every test of the workspace, so any other is new
+}
+
+// OwnFile is one of the files that make up a check.
+type OwnFile struct {
+	Path   string   `json:"path"`
+	Digest string   `json:"digest,omitempty"` // empty if it is missing
+	Lines  []uint32 `json:"lines,omitempty"`  // hashes, if tests may be added to it
 }
 
 // GoalReview is where a goal stood when the model wanted to stop.
@@ -100,8 +117,14 @@ func (c *Check) Describe() string {
 	case CheckAltered:
 		state += ", but that is not a pass"
 	}
-	if len(c.Changed) > 0 {
-		state += ". Its own files were changed: " + strings.Join(c.Changed, ", ")
+	switch changed := strings.Join(c.Changed, ", "); {
+	case changed != "" && c.Verdict == "":
+		state += ". Its own files had been changed, and giving it again accepts them as they are: " + changed
+	case changed != "":
+		state += ". Its own files were changed: " + changed
+	}
+	if len(c.Extended) > 0 {
+		state += ". Tests were added to " + strings.Join(c.Extended, ", ")
 	}
 	return fmt.Sprintf("The check `%s` is %s.", c.Command, state)
 }

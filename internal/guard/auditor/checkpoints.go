@@ -65,7 +65,8 @@ func (c *Checkpoints) Check(ctx context.Context, call tool.Call) (tool.Decision,
 	const held = "Held once, so that you can weigh the auditor's objection. To go ahead anyway, repeat the call."
 	decision, err := c.Destructive.Check(ctx, call)
 	destructive := decision.Verdict != tool.Allow
-	if err != nil || !destructive && !changes(call.Effects) {
+	act := inspect.ActOfCall(call.Effects)
+	if err != nil || !destructive && act < inspect.Runs {
 		return tool.Decision{}, err
 	}
 	if c.unread {
@@ -74,11 +75,11 @@ func (c *Checkpoints) Check(ctx context.Context, call tool.Call) (tool.Decision,
 	next := call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
 	var brief Brief
 	switch {
-	case !c.used[Reason] && slices.ContainsFunc(call.Effects.Writes, isDecisionRecord):
+	case !c.used[Reason] && slices.ContainsFunc(written(call.Effects), isDecisionRecord):
 		brief = Brief{Checkpoint: Reason, Trigger: "a decision is about to be recorded", Judgment: next}
 	case !c.used[Plan] && destructive:
 		brief = Brief{Checkpoint: Plan, Trigger: "the first destructive call", Next: next}
-	case !c.used[Plan] && c.Goal().IsSet():
+	case !c.used[Plan] && act == inspect.Edits && c.Goal().IsSet():
 		brief = Brief{Checkpoint: Plan, Trigger: "the first change under a goal", Next: next}
 	default:
 		return tool.Decision{}, nil
@@ -175,13 +176,26 @@ func (c *Checkpoints) consult(ctx context.Context, brief Brief) (*journal.Consul
 	return consultation, turn.Record(consultation)
 }
 
-// changes reports whether a call may change anything.
-func changes(effects tool.Effects) bool {
-	if len(effects.Writes)+len(effects.Removes) > 0 {
-		return true
-	}
+// written lists the files that a call plainly writes, by a file tool or through the shell.
+func written(effects tool.Effects) []string {
+	paths := slices.Clone(effects.Writes)
 	script, err := shellscan.Parse(effects.Command)
-	return err != nil || slices.ContainsFunc(script.Commands, func(c shellscan.Command) bool { return inspect.ActOf(c) >= inspect.Runs })
+	if err != nil {
+		return paths
+	}
+	for _, c := range script.Commands {
+		var words []shellscan.Word
+		for _, redirect := range inspect.Targets(c) {
+			words = append(words, redirect.Target)
+		}
+		if c.Redirects = nil; len(c.Words) > 1 && inspect.ActOf(c) == inspect.Edits {
+			words = append(words, c.Words[len(c.Words)-1]) // as for tee, sed -i and cp
+		}
+		for _, word := range words {
+			paths = append(paths, cmp.Or(c.Path(word, effects.Dir, ""), word.Text))
+		}
+	}
+	return paths
 }
 
 func isDecisionRecord(path string) bool {

@@ -6,34 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
-const (
-	maxHashedBytes = 4 << 20
-	maxNamed       = 10
-)
-
-// changedFiles lists the files whose digests differ from before.
-func changedFiles(workspace string, before map[string]string) []string {
-	var changed []string
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		path := name
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(workspace, name)
-		}
-		if digest(path) != before[name] {
-			changed = append(changed, name)
-		}
-	}
-	if len(changed) > maxNamed {
-		return append(changed[:maxNamed], fmt.Sprintf("and %d more", len(changed)-maxNamed))
-	}
-	return changed
-}
+const maxHashedBytes = 4 << 20
 
 // digest stands for what a file contributes to a check. It is "" for a missing file.
 func digest(path string) string {

@@ -5,6 +5,7 @@ package goal
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -61,37 +62,54 @@ type Tracker struct {
 	// PlanChanged reports whether a result changed the agent's plan.
 	PlanChanged func(tool.Call, tool.Result) bool
 
-	goal     journal.Goal
-	baseline map[string]*journal.Check // each check's run before the work
-	latest   map[string]*journal.Check
-	review   *journal.GoalReview // this turn's last
-	fresh    bool                // no call has been made since that review
+	goal           journal.Goal
+	baseline       map[string]*journal.Check // each check's run before the work
+	latest         map[string]*journal.Check
+	given          []string            // checks that are due a new baseline
+	mayChangeTests bool                // the user has asked for that under this goal
+	review         *journal.GoalReview // this turn's last
+	fresh          bool                // no call has been made since that review
 }
 
 // Apply implements agent.View.
 func (t *Tracker) Apply(entry journal.Entry) {
 	switch body := entry.Body.(type) {
 	case *journal.Goal:
-		t.goal, t.baseline, t.latest = *body, map[string]*journal.Check{}, map[string]*journal.Check{}
+		t.setGoal(*body)
 	case *journal.Check:
 		if t.latest[body.Command] = body; body.Verdict == "" {
 			t.baseline[body.Command] = body
+			t.given = slices.DeleteFunc(t.given, func(command string) bool { return command == body.Command })
 		}
 	case *journal.Request:
 		t.review, t.fresh = nil, false
+		t.mayChangeTests = t.goal.IsSet() && (t.mayChangeTests || asksToChangeTests(t.goal.Text+"\n"+body.Text))
 	case *journal.Call:
 		t.fresh = false
 	case *journal.GoalReview:
 		t.review, t.fresh = body, true
 	case *journal.TurnEnd:
 		if body.Status == journal.StatusDone && t.review != nil && t.review.Met {
-			t.goal = journal.Goal{}
+			t.setGoal(journal.Goal{})
 		}
 	}
 }
 
+// setGoal keeps what is known of the checks that stay, so that rewording a goal forgives nothing.
+func (t *Tracker) setGoal(goal journal.Goal) {
+	if t.baseline == nil {
+		t.baseline, t.latest = map[string]*journal.Check{}, map[string]*journal.Check{}
+	}
+	maps.DeleteFunc(t.baseline, func(command string, _ *journal.Check) bool { return !slices.Contains(goal.Checks, command) })
+	t.given, goal.Given = append(t.given, goal.Given...), nil
+	t.goal, t.mayChangeTests = goal, t.mayChangeTests && len(t.baseline) > 0
+}
+
 // Reset implements agent.View.
-func (t *Tracker) Reset() { t.goal, t.baseline, t.latest, t.review = journal.Goal{}, nil, nil, nil }
+func (t *Tracker) Reset() {
+	t.setGoal(journal.Goal{})
+	t.given, t.review = nil, nil
+}
 
 // Goal is the goal in force.
 func (t *Tracker) Goal() journal.Goal { return t.goal }
@@ -125,15 +143,19 @@ func (t *Tracker) Standing() string {
 func (t *Tracker) Brief(ctx context.Context, turn *agent.Turn) (string, error) {
 	brief := t.Standing()
 	for _, command := range t.goal.Checks {
-		if t.baseline[command] != nil {
-			continue
+		var accepted []string
+		if before := t.baseline[command]; before != nil {
+			if !slices.Contains(t.given, command) {
+				continue
+			}
+			accepted, _ = compare(t.Runner.Workspace(), before.Baseline)
 		}
 		check, err := t.run(ctx, command)
 		if err != nil {
 			return "", err
 		}
 		// After the run, since a check may write its own snapshots.
-		check.Files = ownFiles(t.Runner.Workspace(), command, t.goal.Text+"\n"+turn.Request.Text)
+		check.Baseline, check.Changed = takeBaseline(t.Runner.Workspace(), command, t.goal.Text+"\n"+turn.Request.Text), accepted
 		if err := turn.Record(check); err != nil {
 			return "", err
 		}
@@ -184,15 +206,15 @@ func (t *Tracker) runAll(ctx context.Context, turn *agent.Turn) ([]journal.Check
 	var checks []journal.Check
 	for _, command := range t.goal.Checks {
 		before := t.baseline[command]
-		changed := changedFiles(t.Runner.Workspace(), before.Files)
+		changed, extended := compare(t.Runner.Workspace(), before.Baseline)
 		check, err := t.run(ctx, command)
 		if err != nil {
 			return nil, err
 		}
-		switch check.Changed = changed; {
+		switch check.Changed, check.Extended = changed, extended; {
 		case !check.Green:
 			check.Verdict = journal.CheckFail
-		case before.Green:
+		case before.Green && (len(changed) == 0 || t.mayChangeTests):
 			check.Verdict = journal.CheckWasGreen
 		case len(changed) > 0:
 			check.Verdict = journal.CheckAltered

@@ -3,6 +3,7 @@ package goal
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +40,13 @@ func (t *Tracker) Review(ctx context.Context, turn *agent.Turn) (*journal.Nudge,
 	if err := turn.Record(review); err != nil {
 		return nil, err
 	}
-	turn.End.Status = ""
-	if review.Met || review.Basis == journal.BasisUnjudged {
+	turn.End.Status, turn.End.Error, turn.Err = "", "", nil
+	if review.Basis == journal.BasisUnjudged {
+		// Not returned, so that the other reviewers still read the answer.
+		turn.Err = errors.New("the goal could not be judged, so it stays in force; continue the conversation to try again")
+		turn.End.Status, turn.End.Error = journal.StatusError, turn.Err.Error()
+	}
+	if review.Met || turn.Err != nil {
 		return nil, nil
 	}
 	if sent := turn.Nudged(nudgeReason); sent >= maxSendBacks || idle && sent >= maxIdleSendBacks {
@@ -52,7 +58,7 @@ func (t *Tracker) Review(ctx context.Context, turn *agent.Turn) (*journal.Nudge,
 		lines = append(lines, review.Describe())
 	}
 	for _, check := range review.Checks {
-		if lines = append(lines, report(&check)); len(check.Changed) > 0 {
+		if lines = append(lines, report(&check)); len(check.Changed) > 0 && unsatisfied(check) {
 			lines = append(lines, "Put those files back as they were, and fix the cause instead.")
 		}
 	}
@@ -62,15 +68,23 @@ func (t *Tracker) Review(ctx context.Context, turn *agent.Turn) (*journal.Nudge,
 
 func (t *Tracker) assess(ctx context.Context, turn *agent.Turn) (*journal.GoalReview, error) {
 	review := &journal.GoalReview{Text: t.goal.Text, Basis: journal.BasisChecked}
-	if len(t.goal.Checks) > 0 {
-		var err error
-		review.Checks, err = t.runAll(ctx, turn)
-		review.Met = !slices.ContainsFunc(review.Checks, unsatisfied)
-		return review, err
+	var err error
+	if review.Checks, err = t.runAll(ctx, turn); err != nil {
+		return nil, err
 	}
+	review.Met = !slices.ContainsFunc(review.Checks, unsatisfied)
+	// A check that was green all along says nothing of the goal's text.
+	if !review.Met || t.goal.Text == "" || slices.ContainsFunc(review.Checks, func(c journal.Check) bool { return c.Verdict == journal.CheckPass }) {
+		return review, nil
+	}
+	return review, t.judge(ctx, turn, review)
+}
+
+// judge completes a review with a model's opinion.
+func (t *Tracker) judge(ctx context.Context, turn *agent.Turn, review *journal.GoalReview) error {
 	entries, err := turn.Conversation().Entries(0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// The judge sees the work since the goal was set, and no earlier verdict.
 	for i, entry := range slices.Backward(entries) {
@@ -94,5 +108,5 @@ func (t *Tracker) assess(ctx context.Context, turn *agent.Turn) (*journal.GoalRe
 	if err != nil {
 		review.Basis, review.Met, review.Reason = journal.BasisUnjudged, false, text.Line(err.Error(), 300)
 	}
-	return review, context.Cause(ctx)
+	return context.Cause(ctx)
 }

@@ -170,6 +170,7 @@ func (w *walk) needProgram(c shellscan.Command) *fault {
 	if word.Source != "" {
 		name = word.Source
 	}
+	w.notFound = word.Text
 	reason := show(name) + ": command not found"
 	if near := w.nearestProgram(c, word.Text); near != "" {
 		return &fault{tool.ClassEnvironment, reason + didYouMean(near)}

@@ -41,15 +41,29 @@ type fault struct {
 
 // Check implements tool.Guard.
 func (g Gate) Check(ctx context.Context, call tool.Call) (tool.Decision, error) {
-	if g.LookupEnv == nil {
-		g.LookupEnv = os.LookupEnv
-	}
-	w := &walk{Gate: g, start: call.Effects.Dir}
-	w.home = w.env("HOME")
-	if f := w.effects(ctx, call.Effects); f != nil {
+	if f := g.newWalk(call.Effects.Dir).effects(ctx, call.Effects); f != nil {
 		return tool.Decision{Verdict: tool.Deny, Class: f.class, Reason: f.reason}, nil
 	}
 	return tool.Decision{}, nil
+}
+
+// MissingProgram returns the bare name of a program for lack of which line is
+// certain to fail in dir, and the reason to show. The name is "" if there is none.
+func (g Gate) MissingProgram(ctx context.Context, line, dir string) (name, reason string) {
+	w := g.newWalk(dir)
+	if f := w.effects(ctx, tool.Effects{Command: line, Dir: dir}); f != nil {
+		return w.notFound, f.reason
+	}
+	return "", ""
+}
+
+func (g Gate) newWalk(dir string) *walk {
+	if g.LookupEnv == nil {
+		g.LookupEnv = os.LookupEnv
+	}
+	w := &walk{Gate: g, start: dir}
+	w.home = w.env("HOME")
+	return w
 }
 
 // walk is the state of one check.
@@ -58,6 +72,7 @@ type walk struct {
 	start, home string
 	created     []string // names of the files and folders that the line may have made so far
 	assigned    bool     // the line has set a variable
+	notFound    string   // the program that ended the walk
 }
 
 func (w *walk) env(name string) string {

@@ -26,7 +26,7 @@ func (f fixture) withPrograms(t testing.TB, programs string, env ...string) grou
 
 func TestRefusalsNameTheNearestThing(t *testing.T) {
 	f := newFixture(t)
-	gate := f.withPrograms(t, "cat ls git gtk python3 printenv")
+	gate := f.withPrograms(t, "cat ls git gtk python3 printenv [ rpm")
 	for _, c := range []struct {
 		line  string
 		class tool.Class
@@ -44,6 +44,11 @@ func TestRefusalsNameTheNearestThing(t *testing.T) {
 		{"gti status", tool.ClassEnvironment, "gti: command not found; did you mean `git`?"},
 		{"python x.py", tool.ClassEnvironment, "did you mean `python3`?"},
 		{"cd scripts && build.sh", tool.ClassEnvironment, "did you mean `./build.sh`?"},
+		{"f", tool.ClassEnvironment, "f: command not found."},
+		{"lz", tool.ClassEnvironment, "lz: command not found."},
+		{"npm ci", tool.ClassEnvironment, "npm: command not found."},
+		{"sl", tool.ClassEnvironment, "did you mean `ls`?"},
+		{"cat q.txt", tool.ClassLasting, "q.txt: No such file or directory."},
 		{"frobnicate", tool.ClassEnvironment, "frobnicate: command not found."},
 		{"echo ${TOKEN:?}", tool.ClassEnvironment, "TOKEN: unbound variable"},
 		{`cat "$ROOT/no-such-file"`, tool.ClassEnvironment, "ROOT: unbound variable"},

@@ -14,6 +14,7 @@ import (
 const (
 	maxEntries   = 5000 // read from one folder, and visited in one search
 	maxNameBytes = 255
+	minSuggested = 3 // letters: any shorter name is one slip from many
 )
 
 // list returns the names in dir, sorted, and whether that is all of them.
@@ -61,6 +62,9 @@ func nearestName(name string, names []string) string {
 	}
 	// A shared extension must not make two short names look alike.
 	near := text.Nearest(name, names)
+	if max(len(stem(name)), len(stem(near))) < minSuggested && stem(name) != "" {
+		return ""
+	}
 	if near != "" && filepath.Ext(near) == filepath.Ext(name) && stem(name) != "" && text.Nearest(stem(name), []string{stem(near)}) == "" {
 		return ""
 	}
@@ -113,6 +117,10 @@ func (w *walk) nearestProgram(c shellscan.Command, name string) string {
 	wanted := letters(name)
 	likely := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
 		return other != name+"3" && (len(other) != len(name) || letters(other) != wanted)
+	})
+	// Short names lie so close together that one wrong letter is another program: npm, rpm.
+	names = slices.DeleteFunc(names, func(other string) bool {
+		return !strings.EqualFold(other, name) && (other[0] != name[0] || min(len(name), len(other)) < minSuggested || len(name) == minSuggested && len(other) == minSuggested)
 	})
 	return text.Nearest(name, append(likely, names...))
 }

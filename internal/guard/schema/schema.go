@@ -33,28 +33,51 @@ func Compile(source string) (*Schema, error) {
 	if len(source) > MaxBytes {
 		return nil, fmt.Errorf("it is larger than %d KiB", MaxBytes>>10)
 	}
-	var parsed jsonschema.Schema
-	if err := json.Unmarshal([]byte(source), &parsed); err != nil {
+	var compact bytes.Buffer
+	if err := json.Unmarshal([]byte(source), new(any)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return nil, fmt.Errorf("line %d is not JSON: %w", 1+strings.Count(source[:syntax.Offset], "\n"), err)
 		}
-		return nil, fmt.Errorf("it is JSON, but not a schema: %w", err)
+		return nil, errors.New("it holds a number that is out of range")
 	}
-	resolved, err := parsed.Resolve(nil)
+	if err := json.Compact(&compact, unwrap([]byte(source))); err != nil {
+		return nil, err
+	}
+	var document any
+	if err := json.Unmarshal(compact.Bytes(), &document); err != nil {
+		return nil, err
+	}
+	if err := vet(document); err != nil {
+		return nil, err
+	}
+	// The library reads what was vetted: from the source it would merge repeated keys.
+	vetted, err := json.Marshal(document)
 	if err != nil {
 		return nil, err
 	}
-	if err := vet(&parsed); err != nil {
-		return nil, err
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(vetted, &parsed); err != nil {
+		return nil, fmt.Errorf("it is JSON, but not a schema: %w", err)
 	}
-	if err := resolved.Validate(nil); err != nil && strings.Contains(err.Error(), "cannot validate version") {
-		return nil, fmt.Errorf("only drafts 2020-12 and 07 are known, not %q; change or remove $schema", parsed.Schema)
-	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(source)); err != nil {
+	resolved, err := parsed.Resolve(&jsonschema.ResolveOptions{BaseURI: defaultBase})
+	if err != nil {
 		return nil, err
 	}
 	return &Schema{compact.String(), resolved}, nil
+}
+
+// unwrap takes a schema out of the envelopes that OpenAI's API puts it in.
+func unwrap(source []byte) []byte {
+	var envelope map[string]json.RawMessage
+	if json.Unmarshal(source, &envelope) != nil || envelope["type"] != nil && string(envelope["type"]) != `"json_schema"` || envelope["properties"] != nil {
+		return source
+	}
+	for _, key := range []string{"response_format", "json_schema", "schema"} {
+		if inner := envelope[key]; bytes.HasPrefix(inner, []byte("{")) {
+			return unwrap(inner)
+		}
+	}
+	return source
 }
 
 // Brief implements agent.Briefer.
