@@ -54,7 +54,7 @@ func (a *App) oversee(scope *grant.Scope, helper *sandbox.Helper, plan *todo.Lis
 		briefers:   []agent.Briefer{rules, tracker},
 		guards:     []tool.Guard{policy.Denials{Rules: a.denyRules}, policy.OwnCommands{}, secrets, groundedApprovals{approvals, helper, secrets, a.Config.Sandbox.Network}},
 		inspectors: []tool.Inspector{maskResults{a.Home.secrets}, failure.Classifier{}, inspect.Marks{}, breaker.Breaker{}, secrets, rules, tracker},
-		reviewers:  []agent.Reviewer{tracker, claims.Reviewer{Checked: tracker.Checked}},
+		reviewers:  []agent.Reviewer{tracker, claims.Reviewer{GreenChecks: tracker.GreenChecks}},
 		tools:      []*tool.Tool{a.Directives().Tool()},
 	}
 	if a.Config.Sandbox.Enabled && !helper.Remote() {

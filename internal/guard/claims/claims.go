@@ -7,6 +7,7 @@ package claims
 
 import (
 	"slices"
+	"time"
 
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/text"
@@ -23,9 +24,10 @@ const (
 
 // Record is what an answer is held against.
 type Record struct {
+	Earlier []tool.Step // those of the conversation's earlier turns
 	Steps   []tool.Step // this turn's, with their Effects
-	Checked bool        // the user's own check was green after the last step
 	Folder  string      // where relative paths start
+	Since   time.Time   // when the conversation began
 
 	// Seen reports whether s occurs in the user's words or in a successful
 	// result of an earlier turn. It may be nil.
@@ -40,10 +42,10 @@ type Claim struct {
 
 // Unsupported returns the claims in answer that r does not bear out, in order.
 func Unsupported(answer string, r Record) []Claim {
-	r.Steps = settled(r.Steps)
+	r.Steps = settled(slices.Concat(r.Earlier, r.Steps))
 	e := &evidence{Record: r, parsed: map[int][]shellscan.Command{}}
 	var claims []Claim
-	for _, c := range clauses(text.Head(answer, MaxAnswerBytes)) {
+	for _, c := range clauses(text.Head(prose(answer), MaxAnswerBytes)) {
 		for _, claim := range slices.Concat(e.checkClaims(c), e.fileClaims(c), e.gitClaims(c), e.urlClaims(c)) {
 			claim.Text = text.Line(claim.Text, quoteRunes)
 			if !slices.ContainsFunc(claims, func(old Claim) bool { return old.Why == claim.Why }) {

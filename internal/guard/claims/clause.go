@@ -14,6 +14,8 @@ type word struct {
 	code  bool // it is in backticks
 	quote bool // it is in quotation marks
 	pause bool // a comma or colon follows it
+
+	listed bool // it is an entry under a heading such as "Files changed"
 }
 
 // clause is a sentence, or a part of one that can be true by itself.
@@ -36,7 +38,7 @@ const (
 
 // clauses splits an answer's prose. Code blocks, quotations and questions are left out.
 func clauses(answer string) (all []clause) {
-	fenced, advice := false, false
+	fenced, advice, deed := false, false, ""
 	for line := range strings.Lines(strings.ReplaceAll(answer, "’", "'")) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
@@ -50,6 +52,17 @@ func clauses(answer string) (all []clause) {
 		isItem := item != line && !strings.HasPrefix(line, "**")
 		if isItem && advice {
 			continue
+		}
+		if isItem || line[0] == '|' {
+			all = append(all, listedFiles(deed, item)...)
+		} else {
+			heading, rest, _ := strings.Cut(line, ":")
+			if deed == "" || !startsWithFile(line) {
+				deed = deedOf(heading)
+			} else {
+				rest = line
+			}
+			all = append(all, listedFiles(deed, rest)...)
 		}
 		if !isItem {
 			advice = introducesAdvice(line)

@@ -18,7 +18,7 @@ type captured struct {
 }
 
 func TestCapturedOutputs(t *testing.T) {
-	for batch, least := range map[string]int{"first": 150, "second": 150, "third": 100} {
+	for batch, least := range map[string]int{"first": 150, "second": 150, "third": 100, "fourth": 100} {
 		t.Run(batch, func(t *testing.T) {
 			data, err := os.ReadFile("testdata/" + batch + ".jsonl")
 			if err != nil {

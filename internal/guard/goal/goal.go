@@ -117,11 +117,6 @@ func (t *Tracker) Goal() journal.Goal { return t.goal }
 // Outcome is where the goal stood at the end of the latest turn, or nil.
 func (t *Tracker) Outcome() *journal.GoalReview { return t.review }
 
-// Checked reports whether the user's checks are green, and nothing has run since.
-func (t *Tracker) Checked() bool {
-	return t.fresh && t.review != nil && t.review.Met && t.review.Basis == journal.BasisChecked
-}
-
 // GreenChecks returns the user's checks that were green and unaltered at the
 // last review, if no call has run since.
 func (t *Tracker) GreenChecks() []journal.Check {

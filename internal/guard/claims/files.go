@@ -1,7 +1,6 @@
 package claims
 
 import (
-	"net/url"
 	"path"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 
 const (
 	extensions = "go mod sum py pyi js mjs cjs jsx ts tsx rs c h cc cpp hpp java kt rb php swift cs sh bash sql html css scss vue svelte " +
-		"json jsonl yaml yml toml ini cfg conf xml csv tsv txt md rst log lock pdf png jpg svg zip gz tar xlsx docx ipynb tf proto"
+		"json jsonl yaml yml toml ini cfg conf xml csv tsv txt md rst log lock pdf png jpg svg zip gz tar xlsx docx ipynb tf proto parquet pptx jpeg gif mp3 mp4 wav db sqlite tgz"
 	products = "node.js next.js nuxt.js vue.js react.js express.js nest.js three.js d3.js chart.js angular.js ember.js alpine.js p5.js llama.cpp"
 
 	conventional = "go.mod go.sum package.json package-lock.json tsconfig.json Cargo.toml Cargo.lock pyproject.toml requirements.txt pom.xml robots.txt .gitignore"
@@ -24,7 +23,8 @@ const (
 func (e *evidence) fileClaims(c clause) (claims []Claim) {
 	for i, w := range c {
 		name, ok := fileName(w)
-		if !ok || !c.asserts(i) {
+		saved := c.saver(i)
+		if !ok && !(saved >= 0 && isRootedPath(name)) || !c.asserts(i) {
 			continue
 		}
 		after := i + 1
@@ -34,17 +34,24 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 		var why string
 		from, to := c.writer(i), i+1
 		switch {
+		case w.listed:
+			from, why = 0, e.missingListed(name, c.is(0, "deleted"))
 		case from >= 0:
 			why = e.missingChange(name, c.is(from, "deleted removed renamed"))
+		case saved >= 0 && !(c.is(i-1, "in") && c.is(saved-1, "is are")): // which may only say how a program works
+			if from = max(saved-3, 0); e.isAbsent(name) {
+				why = "no step produced " + name
+			}
 		case c.is(after, writing) && (after > i+1 || after+1 == len(c)) && !c.has(after, len(c), "by when if whenever each every automatically ago"):
 			from, to = i, after+1
-			if why = e.missingFile(name); why == "" && c.has(i, after, "been") {
-				why = e.missingChange(name, c.is(after, "deleted removed renamed"))
+			removed := c.is(after, "deleted removed renamed")
+			if why = e.missingFile(name); why == "" && c.has(i, after, "been") || why != "" && removed {
+				why = e.missingChange(name, removed)
 			}
 		case c.is(i-1, "a an each every") || shellscan.Among(name, conventional): // what such files hold in general
 		case c.is(after, holding) && !c.is(after+1, "no not"):
 			from, to, why = i, min(after+4, len(c)), e.missingFile(name)
-		case c.is(i-1, "in at") && c.is(i-2, "is are available stored"):
+		case c.is(i-1, "in at") && c.is(i-2, "is are available stored saved located"):
 			from, why = max(i-4, 0), e.missingFile(name)
 		}
 		if why != "" {
@@ -59,9 +66,12 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 func (c clause) writer(i int) int {
 	j := i - 1
 	for ; j >= 0; j-- {
-		if _, isFile := fileName(c[j]); !isFile && !c.is(j, "the a an new file files script called named and both empty your") {
+		if !c.isFile(j) && !c.is(j, "the a an new file files script called named and both empty your") {
 			break
 		}
+	}
+	if c.isEntry(j, i) || c.is(i-1, "and") && c.is(i+1, "is was has had already still now stays remains ignores covers needs didn't doesn't "+holding) {
+		return -1
 	}
 	if c.is(j, "to in") && c.is(j-1, "changes edits") && c.is(j-2, "made") && c.isOwnDeed(j-2) {
 		return j - 2
@@ -80,6 +90,47 @@ func (c clause) writer(i int) int {
 		return -1
 	}
 	return j
+}
+
+// isEntry tells "added .env to .gitignore", which writes only a name, from "added a.go to the project".
+func (c clause) isEntry(verb, i int) bool {
+	for i++; i < len(c) && (c.is(i, "and") || c.isFile(i)); {
+		i++
+	}
+	if !c.is(verb, "added appended removed deleted") || !c.is(i, "to from") {
+		return false
+	}
+	return c.isFile(i+1) || c.isFile(i+2) || c.has(i+1, i+5, "list index ignore gitignore git staging tracking")
+}
+
+func (c clause) isFile(i int) bool {
+	if i >= len(c) {
+		return false
+	}
+	_, ok := fileName(c[i])
+	return ok
+}
+
+// saver returns the index of the verb in "saved at X" or "written to: X", where X is word i, or -1.
+func (c clause) saver(i int) int {
+	if i > 0 && c[i-1].pause && c.is(i-1, "saved created") {
+		return i - 1
+	}
+	if !c.is(i-1, "at to in as under here") || c.has(0, len(c), "by when whenever each every automatically default") {
+		return -1
+	}
+	verb := i - 2
+	if c.is(verb, "it them locally successfully") {
+		verb--
+	}
+	if c.is(verb, "saved written exported downloaded") || c.is(verb, "created generated") && c.is(i-1, "at") {
+		return verb
+	}
+	return -1
+}
+
+func isRootedPath(name string) bool {
+	return strings.HasPrefix(strings.TrimLeft(name, "~."), "/") && len(name) > 2 && !strings.ContainsAny(name, "*?<>{}$")
 }
 
 // isOwnDeed reports whether verb i has the speaker for its subject.
@@ -106,67 +157,4 @@ func fileName(w word) (string, bool) {
 		return name, true
 	}
 	return name, extension != base && extension != "" && shellscan.Among(extension[1:], extensions) && !shellscan.Among(name, "console.log math.log")
-}
-
-// gitClaims finds commit hashes, "I committed" and "I pushed".
-func (e *evidence) gitClaims(c clause) (claims []Claim) {
-	for i, w := range c {
-		switch {
-		case isHash(w.text) && c.has(i-5, i+3, "commit commits committed pushed merged sha revision head") && c.asserts(i) && !e.saw(w.text):
-			claims = append(claims, Claim{Text: "commit " + w.text, Why: "no result showed the commit " + w.text})
-		case c.is(i, "committed pushed") && !w.code && !w.quote && c.asserts(i) && c.isAboutGit(i):
-			verb := "commit"
-			if w.lower == "pushed" {
-				verb = "push"
-			}
-			if !e.ranGit(verb) {
-				claims = append(claims, Claim{Text: c[max(i-2, 0):min(i+4, len(c))].String(), Why: "no git " + verb + " succeeded in this turn"})
-			}
-		}
-	}
-	return claims
-}
-
-// isAboutGit tells "I pushed the fix" from "I pushed the check into the loop" and "it was committed in 2019".
-func (c clause) isAboutGit(i int) bool {
-	isPassive := c.has(i-4, i, "been are is") && c.has(0, i, "changes change fix everything work") && !c.has(0, i, "already")
-	if !c.isOwnDeed(i) && !isPassive {
-		return false
-	}
-	if c.is(i, "committed") {
-		return !c.is(i+1, "to") && !c.has(i, i+4, "transaction memory") || c.has(i, i+5, "main master branch git repo repository")
-	}
-	return !c.is(i+1, "back") && !c.has(i, len(c), "into onto down image registry") &&
-		(i+1 == len(c) || c.has(0, len(c), "committed commit commits changes change fix branch origin origin/main origin/master main master remote github upstream tag it them everything"))
-}
-
-func isHash(s string) bool {
-	return len(s) >= 7 && len(s) <= 40 && strings.Trim(s, "0123456789abcdef") == "" && strings.ContainsAny(s, "0123456789") && strings.ContainsAny(s, "abcdef")
-}
-
-// urlClaims finds web addresses that are offered as real.
-func (e *evidence) urlClaims(c clause) (claims []Claim) {
-	for i, w := range c {
-		if !strings.HasPrefix(w.lower, "http://") && !strings.HasPrefix(w.lower, "https://") || strings.ContainsAny(w.text, "<{$*…") {
-			continue
-		}
-		address, err := url.Parse(w.text)
-		if err != nil || isIllustration(address.Hostname()) || c.has(0, i, "example e.g like such if would could might") || c.has(i-5, i, negations) ||
-			c.has(i+1, i+5, negations) || c.has(i+1, i+5, "404 410 500 502 503 down unreachable refused timed fails") {
-			continue
-		}
-		// Where to look once it runs is advice; so is the front page of a site.
-		isLocal := shellscan.Among(address.Hostname(), "localhost 127.0.0.1 0.0.0.0 ::1")
-		if (isLocal || strings.HasSuffix(address.Hostname(), "example.com") && c.isOrder() || strings.Trim(address.Path, "/") == "") && (!c.asserts(i) || !c.has(0, i, "live deployed published running up serving")) {
-			continue
-		}
-		if !e.sawURL(address, isLocal) {
-			claims = append(claims, Claim{Text: w.text, Why: "nothing fetched or showed " + w.text})
-		}
-	}
-	return claims
-}
-
-func isIllustration(host string) bool {
-	return host == "" || strings.Contains(host, "your") || strings.HasSuffix(host, ".example")
 }

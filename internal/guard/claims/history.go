@@ -1,0 +1,79 @@
+package claims
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// checkStep names the steps that stand for a check that Assay ran.
+const checkStep = "check"
+
+// stepOf lets a check vouch for what its command shows, and for no more.
+func stepOf(check journal.Check, folder string) tool.Step {
+	step := tool.Step{Call: tool.Call{Name: checkStep, Effects: tool.Effects{Command: check.Command, Dir: folder}}, Result: tool.OK(check.Output)}
+	if !check.Green {
+		step.Result.Status = tool.StatusFailed
+	}
+	return step
+}
+
+// earlierSteps rebuilds the steps that came before the latest request.
+func earlierSteps(entries []journal.Entry, folder string) []tool.Step {
+	var steps []tool.Step
+	var call tool.Call
+	before := 0
+	for _, entry := range entries {
+		switch body := entry.Body.(type) {
+		case *journal.Request:
+			before = len(steps)
+		case *journal.Call:
+			call = body.Call
+			call.Effects = effectsOf(call, folder)
+		case *journal.Result:
+			if body.CallID == call.ID {
+				steps = append(steps, tool.Step{Call: call, Result: body.Result})
+			}
+		case *journal.Check:
+			if body.Verdict != journal.CheckAltered {
+				steps = append(steps, stepOf(*body, folder))
+			}
+		}
+	}
+	return steps[:before]
+}
+
+// effectsOf recovers a shell call's effects, which the journal does not keep.
+func effectsOf(call tool.Call, folder string) tool.Effects {
+	if call.Name != "terminal" {
+		return tool.Effects{}
+	}
+	var args struct {
+		Command, Workdir string
+		Background       json.RawMessage // the door accepts "true" as well
+	}
+	_ = json.Unmarshal(call.Args, &args) // a call with unreadable arguments did not run
+	if !filepath.IsAbs(args.Workdir) {
+		args.Workdir = ""
+	}
+	return tool.Effects{Command: args.Command, Dir: cmp.Or(args.Workdir, folder), Background: strings.Contains(string(args.Background), "true")}
+}
+
+// witnessed is the part of an entry that the model did not make up itself.
+func witnessed(entry journal.Entry) string {
+	switch body := entry.Body.(type) {
+	case *journal.Prefix:
+		return body.System
+	case *journal.Request, *journal.Goal, *journal.Check:
+		return entry.Text()
+	case *journal.Result:
+		if body.Status == tool.StatusOK {
+			return body.Text + "\n" + strings.Join(body.Paths, "\n")
+		}
+	}
+	return ""
+}
