@@ -74,6 +74,7 @@ linters:
           files: ["**/internal/**", "**/cmd/**", "!$test"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
+            - { pkg: github.com/assay-agent/assay/internal/guard/guardtest, desc: it is for tests }
   exclusions:
     presets:
       - std-error-handling

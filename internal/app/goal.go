@@ -2,9 +2,9 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
-	"regexp"
 
 	"github.com/assay-agent/assay/internal/guard/goal"
 	"github.com/assay-agent/assay/internal/guard/grounding"
@@ -43,16 +43,21 @@ func (s *Session) findPrograms(ctx context.Context, check, task string) error {
 		return nil // the gate sees only this machine
 	}
 	name, reason := grounding.Gate{LookupEnv: s.helper.LookupEnv}.MissingProgram(ctx, check, s.helper.Workspace())
-	if mentioned, _ := regexp.MatchString(`(?i)(^|\W)`+regexp.QuoteMeta(name)+`($|\W)`, task); name == "" || mentioned {
+	if name == "" || goal.Mentions(task, name) {
 		return nil
 	}
 	return Usagef("Correct the check. If installing that program is part of the work, name it in the task or the goal.", "the check `%s` cannot run: %s", check, reason)
 }
 
+func refusedCheck(err error) bool {
+	_, refused := errors.AsType[*goal.UnrunnableError](err)
+	return refused
+}
+
 // ValidateGoal returns why a goal cannot be set, or nil.
 func ValidateGoal(g journal.Goal) error {
 	if err := goal.Validate(g); err != nil {
-		return Usagef("A check is a shell command that exits 0 once the work is done.", "%v", err)
+		return Usagef("A goal says what must become true. A check is a shell command that exits 0 once the work is done.", "%v", err)
 	}
 	return nil
 }

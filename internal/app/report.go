@@ -22,6 +22,7 @@ type Report struct {
 	Goal         *journal.GoalReview `json:"goal,omitempty"`
 	Notices      []string            `json:"notices,omitempty"` // what the user was told beside the answer
 	Error        string              `json:"error,omitempty"`
+	Mistake      bool                `json:"-"` // Error is the user's, and the turn did not begin
 }
 
 // FailureReport is the report of a turn that could not start.
@@ -33,7 +34,7 @@ func (s *Session) report(turn *agent.Turn) Report {
 	report := Report{
 		Conversation: s.ID(), Status: turn.End.Status, Answer: turn.Answer, Steps: turn.End.Steps, Usage: turn.End.Usage,
 		Skills: []string{}, Unverified: append([]string{}, turn.End.Unverified...),
-		Diagnostic: turn.End.Diagnostic, Goal: s.goal.Outcome(), Error: turn.End.Error,
+		Diagnostic: turn.End.Diagnostic, Goal: s.goal.Outcome(), Error: turn.End.Error, Mistake: refusedCheck(turn.Err),
 	}
 	for _, step := range turn.Steps() {
 		if use := step.Result.Skill; use != nil && use.Action == tool.SkillLoaded && !slices.Contains(report.Skills, use.Name) {

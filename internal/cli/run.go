@@ -76,6 +76,9 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	}
 
 	report := session.Send(ctx, input, v.show)
+	if report.Mistake {
+		return app.Usagef("", "%s", report.Error)
+	}
 	report.Notices = v.notices
 	err = c.report(report, func() {
 		if answer := strings.Trim(report.Answer, "\n"); !v.live && answer != "" {

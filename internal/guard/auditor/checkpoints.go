@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/guard/inspect"
-	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -79,7 +77,7 @@ func (c *Checkpoints) Check(ctx context.Context, call tool.Call) (tool.Decision,
 		brief = Brief{Checkpoint: Reason, Trigger: "a decision is about to be recorded", Judgment: next}
 	case !c.used[Plan] && destructive:
 		brief = Brief{Checkpoint: Plan, Trigger: "the first destructive call", Next: next}
-	case !c.used[Plan] && act == inspect.Edits && c.Goal().IsSet():
+	case !c.used[Plan] && c.Goal().IsSet() && (act == inspect.Edits || writesInCode(call.Effects.Command)):
 		brief = Brief{Checkpoint: Plan, Trigger: "the first change under a goal", Next: next}
 	default:
 		return tool.Decision{}, nil
@@ -99,6 +97,8 @@ func (c *Checkpoints) Review(ctx context.Context, turn *agent.Turn) (*journal.Nu
 		return nil, nil
 	case c.highStakes:
 		brief.Trigger = "the end of a task with a plan checkpoint"
+	case c.Goal().IsSet() && slices.ContainsFunc(turn.Steps(), mayHaveChanged):
+		brief.Trigger = "the end of work under a goal"
 	case len(turn.Steps()) >= longInvestigation:
 		brief.Trigger = "the end of a long investigation"
 	default:
@@ -174,31 +174,4 @@ func (c *Checkpoints) consult(ctx context.Context, brief Brief) (*journal.Consul
 		return nil, context.Cause(ctx)
 	}
 	return consultation, turn.Record(consultation)
-}
-
-// written lists the files that a call plainly writes, by a file tool or through the shell.
-func written(effects tool.Effects) []string {
-	paths := slices.Clone(effects.Writes)
-	script, err := shellscan.Parse(effects.Command)
-	if err != nil {
-		return paths
-	}
-	for _, c := range script.Commands {
-		var words []shellscan.Word
-		for _, redirect := range inspect.Targets(c) {
-			words = append(words, redirect.Target)
-		}
-		if c.Redirects = nil; len(c.Words) > 1 && inspect.ActOf(c) == inspect.Edits {
-			words = append(words, c.Words[len(c.Words)-1]) // as for tee, sed -i and cp
-		}
-		for _, word := range words {
-			paths = append(paths, cmp.Or(c.Path(word, effects.Dir, ""), word.Text))
-		}
-	}
-	return paths
-}
-
-func isDecisionRecord(path string) bool {
-	name, folder := strings.ToLower(filepath.Base(path)), strings.ToLower(filepath.Base(filepath.Dir(path)))
-	return filepath.Ext(name) == ".md" && (shellscan.Among(folder, "decisions adr adrs") || strings.HasPrefix(name, "decision") || strings.HasPrefix(name, "adr-"))
 }

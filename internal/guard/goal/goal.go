@@ -4,6 +4,7 @@ package goal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,9 @@ const (
 
 // Validate returns why goal cannot be set, or nil.
 func Validate(goal journal.Goal) error {
+	if goal.Text != "" && strings.TrimSpace(goal.Text) == "" {
+		return errors.New("the goal is blank")
+	}
 	if len(goal.Checks) > MaxChecks {
 		return fmt.Errorf("a goal has at most %d checks", MaxChecks)
 	}
@@ -150,7 +154,11 @@ func (t *Tracker) Brief(ctx context.Context, turn *agent.Turn) (string, error) {
 			return "", err
 		}
 		// After the run, since a check may write its own snapshots.
-		check.Baseline, check.Changed = takeBaseline(t.Runner.Workspace(), command, t.goal.Text+"\n"+turn.Request.Text), accepted
+		task := t.goal.Text + "\n" + turn.Request.Text
+		check.Baseline, check.Changed = takeBaseline(t.Runner.Workspace(), command, task), accepted
+		if name := lacks(t.Runner.Workspace(), check); name != "" && !Mentions(task, name) {
+			return "", t.refuse(turn, check)
+		}
 		if err := turn.Record(check); err != nil {
 			return "", err
 		}

@@ -79,7 +79,7 @@ func (w *walk) folder(c shellscan.Command, to shellscan.Word) string {
 
 func (w *walk) needFile(c shellscan.Command, word shellscan.Word) *fault {
 	if word.Text == "" && word.Unset != "" {
-		return unsetVariable(word.Unset)
+		return w.unsetVariable(word.Unset)
 	}
 	path := c.Path(word, w.start, w.home)
 	if word.Text == "-" || strings.Contains(word.Text, shellscan.Unknown) || !w.absent(path) || word.Glob && w.mayMatch(path) {
@@ -121,7 +121,7 @@ func (w *walk) noSuchWord(c shellscan.Command, word shellscan.Word, path string)
 	if word.Source != "" { // a variable's value may be a secret, so it is not shown
 		f := &fault{tool.ClassLasting, show(word.Source) + ": No such file or directory"}
 		if word.Unset != "" {
-			f.class, f.reason = tool.ClassEnvironment, f.reason+". "+unsetVariable(word.Unset).reason
+			f.class, f.reason = tool.ClassEnvironment, f.reason+". "+w.unsetVariable(word.Unset).reason
 		} else if near := w.nearestPath(path); near != "" {
 			f.reason += didYouMean(filepath.Clean(near))
 		} else {
@@ -146,7 +146,10 @@ func (w *walk) noSuchFile(written, path, base string) *fault {
 	}
 	reason := show(written) + ": No such file or directory"
 	if near := w.nearestPath(path); near != "" {
-		return &fault{tool.ClassLasting, reason + didYouMean(relative(near))}
+		if near = relative(near); strings.HasPrefix(written, "./") && filepath.IsLocal(near) {
+			near = "./" + near // without which a program would be sought on PATH
+		}
+		return &fault{tool.ClassLasting, reason + didYouMean(near)}
 	}
 	dir, _ := existingPart(path)
 	return &fault{tool.ClassLasting, fmt.Sprintf("%s. The nearest thing that exists is `%s`.", reason, show(filepath.Clean(dir)))}

@@ -109,7 +109,7 @@ func (w *walk) commands(ctx context.Context, commands []shellscan.Command) *faul
 		// Whoever discards the error expects it.
 		decisive := c.Hidden == shellscan.NotHidden && !c.Conditional && !slices.ContainsFunc(c.Redirects, discardsErrors)
 		if decisive && len(c.Needs) > 0 {
-			return unsetVariable(c.Needs[0])
+			return w.unsetVariable(c.Needs[0])
 		}
 		for _, r := range c.Redirects {
 			if f := w.redirect(c, r, decisive); f != nil {
@@ -159,7 +159,7 @@ func (w *walk) command(ctx context.Context, c shellscan.Command, use usage) *fau
 	}
 	if c.Program() == "printenv" && len(c.Words) == 2 && !w.assigned && isPlainName(c.Words[1].Text) {
 		if _, set := w.LookupEnv(c.Words[1].Text); !set {
-			return unsetVariable(c.Words[1].Text)
+			return w.unsetVariable(c.Words[1].Text)
 		}
 	}
 	if use.enters != nil && w.env("CDPATH") == "" && w.absent(w.folder(c, *use.enters)) {
@@ -216,8 +216,4 @@ func (w *walk) follow(c shellscan.Command, use usage) bool {
 // isPlainName reports whether name is a variable that only the environment supplies.
 func isPlainName(name string) bool {
 	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == "" && !shellscan.Among(name, "PWD OLDPWD SHLVL _")
-}
-
-func unsetVariable(name string) *fault {
-	return &fault{tool.ClassEnvironment, name + ": unbound variable. It is not set in the command's environment; set it first, or ask the user for it."}
 }
