@@ -19,8 +19,9 @@ type Undo struct {
 	After     int64    `json:"after"`
 	Request   string   `json:"request"`
 	Reverted  []string `json:"reverted"`
-	Spared    []string `json:"spared"`    // changed again since, and left as they are
-	Uncovered []string `json:"uncovered"` // changed, but not held by the snapshot
+	Spared    []string `json:"spared"`          // changed again since, and left as they are
+	Uncovered []string `json:"uncovered"`       // changed, but not held by the snapshot
+	Notes     []string `json:"notes,omitempty"` // what became of git repositories
 }
 
 // Kind implements Body.
@@ -44,7 +45,7 @@ func (u *Undo) Describe() string {
 			lines = append(lines, group.label+": "+strings.Join(group.paths, ", "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, u.Notes...), "\n")
 }
 
 // Live returns a conversation's entries less those that were undone.

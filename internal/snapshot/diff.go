@@ -48,7 +48,7 @@ func (s *Store) Changes(before, after ID) ([]Change, error) {
 		change.Folder = current.is(folder, unreadable)
 		changes = append(changes, change)
 		return nil
-	})
+	}, func(pair) {})
 	return changes, err
 }
 
@@ -56,14 +56,18 @@ func (s *Store) Changes(before, after ID) ([]Change, error) {
 // that has no text to show. File contents are not redacted.
 func (s *Store) Diff(before, after ID) (string, error) {
 	var out strings.Builder
-	err := s.eachChange(before, after, func(o *objects, p pair) error { return o.diff(&out, p) })
+	err := s.eachChange(before, after, func(o *objects, p pair) error { return o.diff(&out, p) }, func(p pair) {
+		if news := gitNews(p); news != "" {
+			out.WriteString(news + "\n")
+		}
+	})
 	if err != nil {
 		return "", err
 	}
 	return out.String(), nil
 }
 
-func (s *Store) eachChange(before, after ID, visit func(*objects, pair) error) error {
+func (s *Store) eachChange(before, after ID, visit func(*objects, pair) error, visitLeftOut func(pair)) error {
 	o, err := s.acquire(context.Background(), shared)
 	if err != nil {
 		return err
@@ -75,7 +79,10 @@ func (s *Store) eachChange(before, after ID, visit func(*objects, pair) error) e
 	}
 	for _, p := range flatten(pairs) {
 		onlyInside := p.before.is(folder) && p.after.is(folder) && p.before.mode == p.after.mode
-		onlyIgnored := p.before == nil && p.after.is(ignored) || p.after == nil && p.before.is(ignored)
+		onlyIgnored := (p.before == nil || p.before.is(ignored)) && (p.after == nil || p.after.is(ignored))
+		if onlyIgnored {
+			visitLeftOut(p)
+		}
 		if onlyInside || onlyIgnored {
 			continue
 		}

@@ -19,6 +19,8 @@ type Restored struct {
 	// Uncovered paths changed in a way that cannot be undone, because their
 	// contents were not stored: a large file or a dependency folder.
 	Uncovered []string
+
+	Notes []string // sentences on the git repositories that stay changed
 }
 
 // Restore undoes the changes from before to after, sparing every path that no
@@ -40,16 +42,26 @@ func (s *Store) Restore(ctx context.Context, workspace string, before, after ID)
 			return Restored{}, fmt.Errorf("nothing was restored: %w", err)
 		}
 	}
-	root, err := os.OpenRoot(workspace)
-	if err != nil {
-		return Restored{}, fmt.Errorf("cannot open the workspace: %w", err)
-	}
 	r := restorer{objects: o, workspace: realPath(workspace), excluded: s.excluded()}
-	err = r.inside(ctx, root, pairs)
+	moves := r.findMoves(flatten(pairs))
+	if err = r.pass(ctx, pairs); err == nil && ctx.Err() == nil && r.moveBack(moves) {
+		// The first pass made the folders to move into. This one removes those that are now empty.
+		r.Spared, r.Uncovered, r.failures = nil, nil, nil
+		err = r.pass(ctx, pairs)
+	}
+	r.noteRepositories(flatten(pairs))
 	for _, paths := range [][]string{r.Reverted, r.Spared, r.Uncovered} {
 		slices.Sort(paths)
 	}
 	return r.Restored, errors.Join(append(r.failures, err, ctx.Err())...)
+}
+
+func (r *restorer) pass(ctx context.Context, pairs []pair) error {
+	root, err := os.OpenRoot(r.workspace)
+	if err != nil {
+		return fmt.Errorf("cannot open the workspace: %w", err)
+	}
+	return r.inside(ctx, root, pairs)
 }
 
 // copy writes a file's contents to w. Anything else has none.
@@ -76,6 +88,9 @@ type restorer struct {
 	excluded  []string
 	chunker   chunker
 	failures  []error
+
+	held              map[string]bool // new paths that may be the only copy of something
+	returned, vacated map[string]bool // the two ends of what has been moved back
 }
 
 // inside restores the contents of one folder, and closes root.
@@ -104,8 +119,13 @@ func (r *restorer) inside(ctx context.Context, root *os.Root, pairs []pair) (err
 }
 
 func (r *restorer) restore(ctx context.Context, dir *openDir, p pair) error {
-	if p.before == nil && p.after.is(ignored) {
+	switch {
+	case r.returned[p.path]:
+		return nil
+	case p.before == nil && p.after.is(ignored):
 		return nil // a cache that appeared does no harm
+	case r.held[p.path]:
+		return note(&r.Uncovered, p)
 	}
 	if p.before.is(unsaved, unreadable, ignored) || p.after.is(ignored) || slices.Contains(r.excluded, filepath.Join(r.workspace, p.path)) {
 		return note(&r.Uncovered, p)
@@ -128,7 +148,7 @@ func (r *restorer) restore(ctx context.Context, dir *openDir, p pair) error {
 		if removed, err := r.removeFolder(ctx, dir, p, now); !removed {
 			return err
 		}
-	case !same(now, p.after):
+	case !same(now, p.after) && !r.vacated[p.path]:
 		return note(&r.Spared, p)
 	}
 	if err := r.recreate(ctx, dir, p); err != nil {
@@ -201,7 +221,7 @@ func (r *restorer) removeFolder(ctx context.Context, dir *openDir, p pair, now *
 	switch {
 	case !errors.Is(err, syscall.ENOTEMPTY) && !errors.Is(err, syscall.EEXIST):
 		return err == nil, err
-	case slices.ContainsFunc(flatten(p.children), func(c pair) bool { return c.after.is(ignored, unreadable) }):
+	case slices.ContainsFunc(flatten(p.children), func(c pair) bool { return c.after.is(ignored, unreadable) && !r.vacated[c.path] || r.held[c.path] }):
 		return false, note(&r.Uncovered, p)
 	}
 	return false, note(&r.Spared, p)

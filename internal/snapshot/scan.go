@@ -145,7 +145,9 @@ func (sc *scanner) describe(fd int, path string, names []string) ([]node, error)
 			continue
 		case err != nil:
 			return nil, err
-		case isGit(name), slices.Contains(excluded, name), n.kind == folder && isCache(name):
+		case isGit(name):
+			n.entry = entry{name: name, kind: ignored, data: gitState(filepath.Join(path, name))}
+		case slices.Contains(excluded, name), n.kind == folder && isCache(name):
 			n.entry = entry{name: name, kind: ignored}
 		case n.kind == file && n.stat.size > sc.MaxFileBytes:
 			n.leaveUnsaved()

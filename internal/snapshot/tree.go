@@ -21,7 +21,7 @@ const (
 	folder     kind = 'd' // the name of its listing
 	unsaved    kind = 'u' // a file too large or unreadable: its stamp
 	unreadable kind = 'r' // a folder that cannot be listed: nothing
-	ignored    kind = 'i' // left out by rule, or a socket, pipe or device: nothing
+	ignored    kind = 'i' // left out by rule, or a socket, pipe or device: nothing, but for .git its gitState
 )
 
 // An entry is one line of a folder's listing. A nil *entry is a path that does

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/agent"
-	"github.com/assay-agent/assay/internal/guard/inspect"
+	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/snapshot"
 	"github.com/assay-agent/assay/internal/text"
@@ -29,7 +29,7 @@ type Recorder struct {
 // Prepare implements tool.Preparer. A snapshot that fails is announced, and stops no work.
 func (r *Recorder) Prepare(ctx context.Context, call tool.Call) error {
 	turn := agent.TurnOf(ctx)
-	if turn == r.turn || inspect.ActOfCall(call.Effects) <= inspect.Waits {
+	if turn == r.turn || policy.ChangesNothing(call.Effects) {
 		return nil
 	}
 	entry := r.take(ctx, turn)

@@ -80,7 +80,7 @@ func (t *Turn) Undo(ctx context.Context, force bool) (*journal.Undo, error) {
 		if force {
 			return undo, nil
 		}
-		return nil, fmt.Errorf("%w, because the files cannot be put back (%s); with force, only the conversation is", ErrNeedsForce, why)
+		return nil, fmt.Errorf("%w, because the files cannot be put back (%s).\n`assay undo --force` (in chat, /undo --force) takes back the conversation alone", ErrNeedsForce, why)
 	}
 	switch {
 	case t.before == nil:
@@ -88,7 +88,8 @@ func (t *Turn) Undo(ctx context.Context, force bool) (*journal.Undo, error) {
 	case t.before.Tree == "":
 		return onlyConversation(t.before.Skipped)
 	case (t.atEnd == nil || t.atEnd.Tree == "") && !force:
-		return nil, fmt.Errorf("%w, because that turn has no snapshot of its end, so its changes cannot be told from later ones; with force, all that the diff shows is put back", ErrNeedsForce)
+		return nil, fmt.Errorf("%w, because that turn has no snapshot of its end, so its changes cannot be told from later ones.\n"+
+			"`assay diff` shows all that has changed since it began, and `assay undo --force` (in chat, /undo --force) puts all of that back", ErrNeedsForce)
 	}
 	end, err := t.end(ctx)
 	if err != nil {
@@ -101,6 +102,7 @@ func (t *Turn) Undo(ctx context.Context, force bool) (*journal.Undo, error) {
 		return nil, err
 	}
 	undo.Reverted, undo.Spared, undo.Uncovered = append(undo.Reverted, restored.Reverted...), append(undo.Spared, restored.Spared...), append(undo.Uncovered, restored.Uncovered...)
+	undo.Notes = restored.Notes
 	return undo, nil
 }
 
