@@ -80,6 +80,9 @@ func Open(dir string, opts Options) *Vault {
 	return &Vault{dir: dir, opts: opts}
 }
 
+// Warn tells the vault's owner something about their secrets.
+func (v *Vault) Warn(news string) { v.opts.Warn(news) }
+
 // Exists reports whether the vault has been created, readable or not.
 func (v *Vault) Exists() bool {
 	_, err := os.Lstat(v.path())

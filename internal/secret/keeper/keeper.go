@@ -27,6 +27,10 @@ type Keeper struct {
 	*redact.Redactor
 	Vault *secret.Vault
 
+	// Unopened, if set, names the files that Study must not open.
+	Unopened func(path string) bool
+	studied  sync.Map // path → stamp
+
 	mu     sync.Mutex
 	plain  []string          // the environment less its secrets
 	env    map[string]string // the environment's secrets
@@ -35,13 +39,16 @@ type Keeper struct {
 
 // New sorts an environment into secrets and the rest. It does not read the vault.
 func New(vault *secret.Vault, environ []string) *Keeper {
-	k := &Keeper{Redactor: redact.New(), Vault: vault, env: map[string]string{}, plain: []string{}}
+	full := func() {
+		vault.Warn("So many secrets have been seen that no more are remembered. New ones are masked only where their name or shape gives them away.")
+	}
+	k := &Keeper{Redactor: redact.NewRemembering(full), Vault: vault, env: map[string]string{}, plain: []string{}}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		switch found := k.Find(value); {
 		case value == "":
 			k.plain = append(k.plain, pair)
-		case redact.IsSecretName(name) || isMaster(name):
+		case redact.IsSecretName(name) || IsMaster(name):
 			k.env[name] = value
 		case len(found) > 0:
 			k.env[name] = value // such as a URL with a password in it
@@ -66,8 +73,8 @@ func (k *Keeper) learn(name, value string) {
 	}
 }
 
-// isMaster reports whether a variable unlocks other secrets. No command is ever given one.
-func isMaster(name string) bool {
+// IsMaster reports whether a variable unlocks other secrets. No command is ever given one.
+func IsMaster(name string) bool {
 	return name == PassphraseVariable || name == NewPassphraseVariable || slices.Contains(manager.TokenVariables(), name)
 }
 
@@ -109,7 +116,7 @@ func (k *Keeper) Refresh() error {
 func (k *Keeper) Names() []string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(k.stored), maps.Keys(k.env))))), isMaster)
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(k.stored), maps.Keys(k.env))))), IsMaster)
 }
 
 // Lookup returns a secret from the environment, else from the vault.
@@ -127,12 +134,18 @@ func (k *Keeper) Lookup(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
+// maxCaptured keeps a piped log that is full of tokens from flooding the vault.
+const maxCaptured = 64
+
 // Capture moves the keys in the user's own words into the vault, and returns
 // the names of all the secrets in them. They are masked even if it fails.
 func (k *Keeper) Capture(words string) (names []string, err error) {
 	for _, found := range k.Find(words) {
 		name := found.Name
-		if !found.Known {
+		if len(names) == maxCaptured {
+			return names, fmt.Errorf("only the first %d keys in a message are", maxCaptured)
+		}
+		if !found.Known || !k.holds(name) {
 			var failure error
 			if name, failure = k.Store(name, words[found.Start:found.End]); failure != nil {
 				err = failure
@@ -144,6 +157,14 @@ func (k *Keeper) Capture(words string) (names []string, err error) {
 		}
 	}
 	return names, err
+}
+
+// holds is false for a secret that has been removed since it was learned.
+func (k *Keeper) holds(name string) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_, set := k.env[name]
+	return set || slices.Contains(k.stored, name)
 }
 
 // Store puts a key that was found into the vault, under a name like hint, and returns that name.

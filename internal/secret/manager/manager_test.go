@@ -115,7 +115,7 @@ func TestAnUnsyncedCopyIsNotTakenForFresh(t *testing.T) {
 	}
 }
 
-var everyManager = map[string]string{"op://v/i/f": "1Password (op)", "bw:i": "Bitwarden (bw)", "bws:K": "(bws)", "cmd:op": "command"}
+var everyManager = map[string]string{"op://v/i/f": "1Password (op)", "bw:i": "Bitwarden (bw)", "bws:K": "(bws)", "cmd:op": "command (cmd: op)"}
 
 func TestAHangNamesTheManager(t *testing.T) {
 	install(t, "sleep 600")

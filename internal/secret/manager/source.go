@@ -7,9 +7,14 @@ package manager
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // A Source says where a secret is kept. Parse makes one.
@@ -66,7 +71,26 @@ func (s Source) Manager() string {
 	case secretsManager:
 		return "Bitwarden Secrets Manager (bws)"
 	}
-	return "the secret's command (cmd:)"
+	return "the secret's command (" + strings.TrimSpace("cmd: "+programs(s.ref)) + ")"
+}
+
+// programs names what a shell line runs. Its arguments are left out, as one may be a token.
+func programs(line string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return ""
+	}
+	var names []string
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			parts := call.Args[0].Parts
+			if last, ok := parts[len(parts)-1].(*syntax.Lit); ok && !slices.Contains(names, path.Base(last.Value)) {
+				names = append(names, path.Base(last.Value))
+			}
+		}
+		return true
+	})
+	return text.Line(strings.Join(names, ", "), 80)
 }
 
 // splitField cuts at the last slash, so that an item's name may hold others.

@@ -49,7 +49,7 @@ func (r *Redactor) member(key, text string) string {
 	if len(key) <= maxNameLength && mayBeSensitive(key) && sensitivityOf(key) != harmless {
 		label := key + `: "`
 		line := label + text + `"`
-		text = masked(line, r.Find(line), len(label), len(line)-1)
+		text = masked(line, r.findAndRemember(line), len(label), len(line)-1)
 	}
 	return r.Text(text)
 }

@@ -50,22 +50,34 @@ type place struct {
 // however many values there are.
 type knownValues struct {
 	mu     sync.RWMutex
-	names  map[string]string // by value
+	labels map[string]label // by value
 	places map[uint64][]place
 	filter *gramFilter
 	spaced []string // forms that a Stream could release a word at a time
 
 	singleGram bool // some form is no longer than a gram
+
+	remembered, rememberedBytes int
+}
+
+// A label names a value.
+type label struct {
+	name  string
+	given bool // to Know, and not merely remembered
 }
 
 func (k *knownValues) add(name, value string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.names == nil {
-		k.names, k.places, k.filter = map[string]string{}, map[uint64][]place{}, new(gramFilter)
+	k.put(value, label{name, true})
+}
+
+func (k *knownValues) put(value string, l label) {
+	if k.labels == nil {
+		k.labels, k.places, k.filter = map[string]label{}, map[uint64][]place{}, new(gramFilter)
 	}
-	_, seen := k.names[value]
-	k.names[value] = name
+	_, seen := k.labels[value]
+	k.labels[value] = l
 	if seen {
 		return
 	}

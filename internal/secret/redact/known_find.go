@@ -89,7 +89,8 @@ func (k *knownValues) longest(s string, i, floor int, g uint64) (best Finding, o
 			start, end = base64Edges(s, start, end, floor)
 		}
 		if longer := end - start - (best.End - best.Start); longer > 0 || longer == 0 && rule == RuleKnown {
-			best, ok = Finding{start, end, k.names[f.value], rule, true}, true
+			l := k.labels[f.value]
+			best, ok = Finding{start, end, l.name, rule, l.given}, true
 		}
 	}
 	return best, ok

@@ -10,11 +10,15 @@ package redact
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // A Redactor masks secrets. It is safe for concurrent use.
 type Redactor struct {
 	known knownValues
+
+	full     func() // nil unless it remembers what it masks
+	toldFull sync.Once
 }
 
 // New returns a Redactor that knows no values yet.
@@ -89,7 +93,7 @@ const maxPasses = 8
 // mask on each, so line numbers stay true.
 func (r *Redactor) Text(s string) string {
 	for range maxPasses {
-		found := r.Find(s)
+		found := r.findAndRemember(s)
 		if len(found) == 0 {
 			break
 		}

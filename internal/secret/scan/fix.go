@@ -28,7 +28,7 @@ type Plan struct {
 	before, after []byte
 }
 
-// Fix plans to replace each key in a file with $NAME. In a shell start-up file,
+// Fix plans to replace each key in a file with $NAME. In a start-up or env file,
 // an assignment becomes a comment instead.
 //
 // The name for a key comes from names. If that is nil or returns "", the
@@ -53,7 +53,7 @@ func Fix(r *redact.Redactor, path string, names func(Finding) string) (*Plan, er
 		span.Name = key.Name
 		edit, ok := commentOut(file.Text, span)
 		alone := (i == 0 || spans[i-1].End <= edit.Start) && (i == len(spans)-1 || edit.End <= spans[i+1].Start)
-		if !ok || !alone || !isStartupFile(path) {
+		if !ok || !alone || !isStartupFile(path) && !IsEnvFile(path) {
 			edit = substitute(file.Text, span)
 		}
 		edits = append(edits, edit)

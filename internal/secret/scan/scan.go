@@ -200,24 +200,3 @@ func withinSkill(path string) bool {
 	}
 	return false
 }
-
-var startupNames = [...]string{
-	".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_aliases",
-	".zshenv", ".zprofile", ".zshrc", ".zlogin", ".kshrc", ".cshrc", ".tcshrc", ".config/fish/config.fish",
-}
-
-// StartupFiles returns the shell start-up files that exist in a user's home folder.
-func StartupFiles(userHome string) []string {
-	var paths []string
-	for _, name := range startupNames {
-		path := filepath.Join(userHome, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-func isStartupFile(path string) bool {
-	return slices.ContainsFunc(startupNames[:], func(name string) bool { return filepath.Base(name) == filepath.Base(path) })
-}
