@@ -76,6 +76,9 @@ func (h Home) ChangeConfig(changes ...config.Change) error {
 		return err
 	}
 	for _, change := range changes {
+		if err := h.refuseFoundKeys("the setting", change.Value); err != nil {
+			return err
+		}
 		if err := checkProviderChange(change); err != nil {
 			return err
 		}

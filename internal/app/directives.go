@@ -14,6 +14,9 @@ func (a *App) Directives() directive.Book { return directive.Book{Store: a.Store
 
 // AddDirective puts a rule in force. Commands that match a deny pattern are refused.
 func (a *App) AddDirective(text string, deny []string) (directive.Directive, error) {
+	if err := a.Home.refuseKeys("the rule", append([]string{text}, deny...)...); err != nil {
+		return directive.Directive{}, err
+	}
 	for _, pattern := range deny {
 		if err := policy.ValidatePattern(pattern); err != nil {
 			return directive.Directive{}, Usagef("A pattern is matched against one simple command, as in --deny 'docker *'.", "--deny: %v", err)

@@ -133,16 +133,33 @@ func examineSandbox(ctx context.Context, home Home, cfg config.Config) (detail s
 		return "", nil, err
 	case !strings.Contains(outcome.Output, "42"):
 		return "", nil, &Problem{Cause: fmt.Sprintf("a test command printed %q", outcome.Output), Advice: "Check that bash or sh is on PATH and works."}
-	case helper.Remote():
-		return "commands run on the " + cfg.Terminal.Backend + " back end", nil, nil
+	case !cfg.Sandbox.Enabled && helper.Remote():
+		return "off, on the " + cfg.Terminal.Backend + " back end", []string{"Commands run there unasked, with the network and all that the account or the container can reach."}, nil
 	case !cfg.Sandbox.Enabled:
 		return "off", []string{"Commands have all of your rights. Turn it on with `assay config set sandbox.enabled true`."}, nil
 	}
 	enforcement, err := helper.Enforcement(ctx)
 	if enforcement.Level != sandbox.Full {
-		warnings = []string{describeEnforcement(enforcement)}
+		warnings = []string{describeEnforcement(enforcement, cfg.Terminal)}
 	}
-	return "commands run, confined by: " + cmp.Or(enforcement.Mechanism, "nothing"), warnings, err
+	return describeConfinement(cfg, enforcement), warnings, err
+}
+
+func describeConfinement(cfg config.Config, enforcement sandbox.Enforcement) string {
+	switch cfg.Terminal.Backend {
+	case "ssh":
+		return "commands run on " + cfg.Terminal.Host + " over ssh, confined by nothing"
+	case "docker":
+		network, shared := "the network", "the workspace, the granted paths and the skills"
+		if !cfg.Sandbox.Network {
+			network = "no network"
+		}
+		if !sharesFiles(cfg.Terminal) {
+			shared = "none of this machine's files"
+		}
+		return fmt.Sprintf("commands run in a container of %s, with %s; it sees %s", cfg.Terminal.Image, network, shared)
+	}
+	return "commands run, confined by: " + cmp.Or(enforcement.Mechanism, "nothing")
 }
 
 func examineSkills(ctx context.Context, home Home) (detail string, warnings []string, err error) {

@@ -1,13 +1,19 @@
 package app
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/secret"
+	"github.com/assay-agent/assay/internal/secret/keeper"
+	"github.com/assay-agent/assay/internal/skill"
 )
 
 // Grant is a standing grant.
@@ -21,9 +27,15 @@ func (a *App) AddGrant(g journal.Grant) (Grant, error) {
 	if len(g.Secrets)+len(g.Hosts)+len(g.Paths)+len(g.Commands) == 0 {
 		return Grant{}, Usagef("Name something with --secret, --host, --path or --command.", "the grant gives nothing")
 	}
+	if err := a.Home.refuseKeys("the grant", slices.Concat(g.Secrets, g.Hosts, g.Paths, g.Commands, []string{g.Skill, g.Job})...); err != nil {
+		return Grant{}, err
+	}
 	for _, name := range g.Secrets {
 		if err := secret.ValidateName(name); err != nil {
 			return Grant{}, Usagef("", "--secret: %v", err)
+		}
+		if keeper.IsMaster(name) {
+			return Grant{}, Usagef("Grant the secrets that the work needs instead.", "--secret: %s unlocks other secrets, so no command is given it", name)
 		}
 	}
 	for _, host := range g.Hosts {
@@ -44,12 +56,31 @@ func (a *App) AddGrant(g journal.Grant) (Grant, error) {
 		if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 			absolute = resolved
 		}
-		if relative, err := filepath.Rel(a.Home.Dir, absolute); err == nil && filepath.IsLocal(relative) {
-			return Grant{}, Usagef("", "--path: Assay's own home cannot be granted")
+		if (&sandbox.Policy{ReadOnly: []string{a.Home.Dir}}).Protects(absolute) {
+			return Grant{}, Usagef("", "--path: Assay's own home and /proc cannot be granted")
+		}
+		if policy := a.Home.policy(a.Config, nil); policy != nil && sharesFiles(a.Config.Terminal) && policy.Protects(absolute) {
+			return Grant{}, Usagef("Give a key with `assay secrets set` and --secret, and edit start-up files yourself.", "--path: the sandbox protects %s, and no grant changes that", absolute)
 		}
 		g.Paths[i] = absolute
 	}
 	return a.Grants().Add(g)
+}
+
+// GrantDoubts names what a grant refers to that does not exist, or not yet.
+func (a *App) GrantDoubts(ctx context.Context, g Grant) (doubts []string) {
+	for _, name := range g.Secrets {
+		if !slices.Contains(a.Home.secrets.Names(), name) {
+			doubts = append(doubts, "There is no secret "+name+" yet. "+cmp.Or(a.Home.suggestSecret(name), "Add it with `assay secrets set "+name+"`."))
+		}
+	}
+	if g.Skill == "" {
+		return doubts
+	}
+	if all, err := a.Library.List(ctx); err == nil && !slices.ContainsFunc(all, func(s skill.Skill) bool { return s.Name == g.Skill }) {
+		doubts = append(doubts, "There is no skill "+g.Skill+" yet. `assay skills list` shows the names.")
+	}
+	return doubts
 }
 
 // RemoveGrant takes a grant back.

@@ -57,8 +57,8 @@ func (a *App) oversee(scope *grant.Scope, helper *sandbox.Helper, plan *todo.Lis
 		reviewers:  []agent.Reviewer{tracker, claims.Reviewer{GreenChecks: tracker.GreenChecks}},
 		tools:      []*tool.Tool{a.Directives().Tool()},
 	}
-	if a.Config.Sandbox.Enabled && !helper.Remote() {
-		confined := &confinement{helper: helper, scope: scope, policy: func(writable []string) *sandbox.Policy { return a.Home.policy(a.Config, writable) }}
+	if a.Config.Sandbox.Enabled {
+		confined := &confinement{helper: helper, scope: scope, terminal: a.Config.Terminal, policy: func(writable []string) *sandbox.Policy { return a.Home.policy(a.Config, writable) }}
 		o.briefers = slices.Insert(o.briefers, 0, agent.Briefer(confined))
 		o.guards = append(o.guards, confined)
 	}

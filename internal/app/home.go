@@ -40,6 +40,7 @@ func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
 func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
 	h := Home{Dir: dir}
 	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
+	h.secrets.Unopened = h.isDatabase
 	return h
 }
 

@@ -30,7 +30,8 @@ type Audit struct {
 	store *journal.Store
 }
 
-// Scan looks through the home, the history and the user's shell start-up files. Close the audit after use.
+// Scan looks through the home, the history and the user's start-up files, shell histories and ~/.env files.
+// Close the audit after use.
 func (h Home) Scan(ctx context.Context) (*Audit, error) {
 	if err := errors.Join(h.Create(), h.secrets.Refresh()); err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func (h Home) Scan(ctx context.Context) (*Audit, error) {
 	audit := &Audit{Leaks: []Leak{}, Unread: []string{}, Stored: []string{}, Edited: []string{}, home: h, store: store}
 	roots := []string{h.Dir}
 	if user, err := os.UserHomeDir(); err == nil {
-		roots = append(roots, scan.StartupFiles(user)...)
+		roots = slices.Concat(roots, scan.StartupFiles(user), scan.Histories(user), scan.EnvFiles(user, 0))
 	}
 	// Opening the database as a file would drop this process's locks on it.
 	own := []string{h.journal(), h.journal() + "-wal", h.journal() + "-shm", h.vault(), h.snapshots(), h.join("cache"), h.join("locks")}

@@ -1,20 +1,21 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/agent"
-	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/keeper"
 	"github.com/assay-agent/assay/internal/secret/manager"
 	"github.com/assay-agent/assay/internal/secret/redact"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -53,12 +54,12 @@ func (h Home) openVault(operator Operator, keyring secret.Keyring) *secret.Vault
 // Vault is the home's encrypted store of secrets.
 func (h Home) Vault() *secret.Vault { return h.secrets.Vault }
 
-// SetSecret stores a value. It reports whether the value is long enough to be masked.
+// SetSecret stores a value, less the space around it. It reports whether the value is long enough to be masked.
 func (h Home) SetSecret(name, value string) (masked bool, err error) {
-	if err := h.checkSecretName(name); err != nil {
+	if err := h.CheckSecretName(name); err != nil {
 		return false, err
 	}
-	if strings.TrimSpace(value) == "" {
+	if value = strings.TrimSpace(value); value == "" {
 		return false, Usagef("Pipe it in, as in: printf %s \"$VALUE\" | assay secrets set "+name, "the value is empty")
 	}
 	return len(value) >= redact.MinKnownLength, h.explain(h.Vault().Set(name, value))
@@ -66,7 +67,7 @@ func (h Home) SetSecret(name, value string) (masked bool, err error) {
 
 // LinkSecret makes a secret a cached copy of one in a password manager.
 func (h Home) LinkSecret(name, from string, ttl time.Duration) error {
-	if err := h.checkSecretName(name); err != nil {
+	if err := h.CheckSecretName(name); err != nil {
 		return err
 	}
 	source, err := manager.Parse(from)
@@ -76,9 +77,26 @@ func (h Home) LinkSecret(name, from string, ttl time.Duration) error {
 	return h.explain(h.Vault().Link(name, source, ttl))
 }
 
-func (h Home) checkSecretName(name string) error {
+// RemoveSecret deletes a secret. Its errors do not repeat name, which may be a key.
+func (h Home) RemoveSecret(name string) error {
+	err := h.Vault().Remove(name)
+	if errors.Is(err, secret.ErrNotFound) && h.unlock() == nil {
+		return Usagef(cmp.Or(h.suggestSecret(name), "`assay secrets list` shows the names."), "the vault has no secret of that name")
+	}
+	return h.explain(err)
+}
+
+func (h Home) suggestSecret(name string) string {
+	if near := text.Nearest(name, h.secrets.Names()); near != "" && near != name {
+		return "Did you mean " + near + "?"
+	}
+	return ""
+}
+
+// CheckSecretName returns why a secret cannot have this name, or nil.
+func (h Home) CheckSecretName(name string) error {
 	if len(h.secrets.Find(name)) > 0 {
-		return Usagef("Give a name such as GITHUB_TOKEN; the value comes on standard input.", "that is a key, not a name")
+		return Usagef("Give a name such as GITHUB_TOKEN. `assay secrets set NAME` reads the value from standard input.", "that is a key, not a name")
 	}
 	if err := secret.ValidateName(name); err != nil {
 		return Usagef("", "%v", err)
@@ -86,23 +104,39 @@ func (h Home) checkSecretName(name string) error {
 	return h.Create()
 }
 
-// capture moves the keys in the user's words into the vault. Giving Assay a key
-// is leave to use it, in that conversation.
-func (s *Session) capture(words string, notify func(string)) error {
-	secrets := s.app.Home.secrets
-	if err := secrets.Refresh(); err != nil {
-		notify("Going on without the vault's secrets: " + err.Error())
+// unlock learns the vault's values. Nothing may be sent or stored without them, since they could not be masked.
+func (h Home) unlock() error {
+	err := h.secrets.Refresh()
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
-	names, err := secrets.Capture(words)
-	if err != nil {
-		notify("A key in your message is hidden from the model, but could not be stored: " + err.Error())
+	advice := "Assay has stopped, because it cannot mask secrets that it cannot read."
+	if source, _ := h.Vault().KeySource(); source == secret.FromPassphrase {
+		advice += " Without a terminal, put the passphrase in " + keeper.PassphraseVariable + "."
 	}
-	if len(names) == 0 {
-		return nil
+	return &Problem{Cause: err.Error(), Advice: advice}
+}
+
+// refuseKeys is for text that is kept word for word, where a mask would change its sense.
+func (h Home) refuseKeys(what string, texts ...string) error {
+	if err := h.unlock(); err != nil {
+		return err
 	}
-	notify(fmt.Sprintf("The model sees only the name of what you pasted: %s. Commands in this conversation may use it; `assay secrets list` shows what is stored.", strings.Join(names, ", ")))
-	_, err = s.app.Grants().Add(journal.Grant{Conversation: s.ID(), Secrets: names})
-	return err
+	return h.refuseFoundKeys(what, texts...)
+}
+
+// refuseFoundKeys is refuseKeys for what must work while the vault is locked.
+func (h Home) refuseFoundKeys(what string, texts ...string) error {
+	if found := h.secrets.Find(strings.Join(texts, "\n")); len(found) > 0 {
+		return Usagef("Store it with `assay secrets set NAME`, and write that name instead.", "%s holds a key (%s), so it was not saved", what, found[0].Name)
+	}
+	return nil
+}
+
+// isDatabase is true of the files on which this process may hold SQLite's locks. Opening one as a file would drop them.
+func (h Home) isDatabase(path string) bool {
+	home, err := filepath.EvalSymlinks(h.Dir)
+	return err == nil && strings.HasPrefix(path, home+"/") && strings.Contains(filepath.Base(path), ".db")
 }
 
 // maskStream hides a secret in a reply that is still arriving. Entries have been masked by the journal.

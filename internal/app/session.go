@@ -48,6 +48,10 @@ type Input struct {
 
 // Start readies the agent for a conversation, old or new. Close the session after use.
 func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
+	// Now, while nothing else reads the keyboard: this may ask for a passphrase.
+	if err := a.Home.unlock(); err != nil {
+		return nil, err
+	}
 	models, err := a.models()
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
 	helper := a.Home.newHelper(a.Config, record.Folder)
-	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder}
+	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.oversee(scope, helper, plan, models)
@@ -70,12 +74,12 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				shell.Tools(helper, a.commandTimeout()),
 				files.Tools(helper),
 				a.skillTools(record.ID),
-				[]*tool.Tool{plan.Tool(), clarify.Tool(user.Asker), history.Tool(a.Store, record.ID)},
+				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, record.ID)},
 				over.tools,
 			)),
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
-			Preparers:  []tool.Preparer{recorder},
+			Preparers:  []tool.Preparer{&nearbySecrets{secrets: a.Home.secrets, folder: record.Folder}, recorder},
 			Inspectors: over.inspectors,
 		},
 		Limits: agent.Limits{
@@ -136,7 +140,7 @@ func (s *Session) Model(ctx context.Context) llm.Info { return s.agent.Model.Inf
 func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event)) Report {
 	emit, flush := maskStream(s.app.Home.secrets, emit)
 	defer flush()
-	if err := s.capture(input.Text, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
+	if err := s.capture(input.Text+"\n"+input.Piped, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
 		return FailureReport(err)
 	}
 	worker := *s.agent

@@ -120,7 +120,9 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 	if err != nil {
 		return err
 	}
-	_ = a.Home.secrets.Refresh() // a turn has reported a vault that cannot be read
+	if err := a.Home.unlock(); err != nil {
+		return err
+	}
 	reflector := learn.Reflector{
 		Store:      a.Store,
 		Model:      model,

@@ -28,7 +28,7 @@ func (a *App) snapshots() *snapshot.Store {
 func (a *App) recorder(folder string) *undo.Recorder {
 	recorder := &undo.Recorder{Snapshots: a.snapshots(), Folder: folder}
 	switch terminal := a.Config.Terminal; {
-	case terminal.Backend == "ssh" || terminal.IsRemote() && terminal.Dir != "":
+	case !sharesFiles(terminal):
 		recorder.Unable = "the workspace is on the " + terminal.Backend + " back end"
 	case a.Config.Undo.MaxMB == 0:
 		recorder.Unable = "undo.max_mb is 0"
@@ -47,9 +47,6 @@ func (a *App) Undo(ctx context.Context, record *journal.Conversation, force bool
 		undone, err = turn.Undo(ctx, force)
 		return undone, err
 	})
-	if errors.Is(err, undo.ErrNeedsForce) {
-		return nil, &Problem{Cause: err.Error(), Advice: "`assay diff` shows the changes; `assay undo --force` goes ahead."}
-	}
 	return undone, err
 }
 
@@ -61,8 +58,9 @@ func (a *App) Diff(ctx context.Context, record *journal.Conversation) (TurnDiff,
 	}
 	changes, diff, err := turn.Diff(ctx)
 	if err == nil {
-		err = a.Home.secrets.Refresh()
+		err = a.Home.unlock()
 	}
+	studyAround(ctx, a.Home.secrets, record.Folder)
 	for i := range changes {
 		changes[i].Path = a.Home.secrets.Text(changes[i].Path)
 	}

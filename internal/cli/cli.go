@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -54,7 +55,7 @@ func Main(args []string) (code int) {
 		return int(code)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
-		c.failure(err.Error())
+		c.failure(redact.New().Text(err.Error())) // it may quote a key that was typed in the wrong place
 	}
 	return exitCode(err)
 }

@@ -41,10 +41,13 @@ func grantsCommand(c *console) *cobra.Command {
 		Example: `  assay grants add --skill deploy --secret DEPLOY_TOKEN --command 'git push *'
   assay grants add --path ~/notes`,
 		Args: arguments(0, 0),
-		RunE: withApp(func(_ context.Context, a *app.App, _ []string) error {
+		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			added, err := a.AddGrant(wanted)
 			if err != nil {
 				return err
+			}
+			for _, doubt := range a.GrantDoubts(ctx, added) {
+				c.notice(doubt)
 			}
 			return c.report(added, func() { c.printf("Grant %s: %s", added.ID, describeGrant(added)) })
 		}),

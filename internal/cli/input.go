@@ -137,24 +137,6 @@ func (c *console) askFresh(ctx context.Context, prompt string) (string, error) {
 	return c.ask(ctx, prompt)
 }
 
-// askHidden reads a line without showing it.
-func (c *console) askHidden(prompt string) (string, error) {
-	fd := int(c.in.file.Fd())
-	state, err := term.MakeRaw(fd) // so that Ctrl-C cannot leave the terminal without echo
-	if err != nil {
-		return "", err
-	}
-	defer term.Restore(fd, state) //nolint:errcheck // there is nothing to do about it
-	line, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{c.in.file, c.err.file}, "").ReadPassword(prompt)
-	if errors.Is(err, io.EOF) {
-		return "", context.Canceled
-	}
-	return line, err
-}
-
 // choose asks for one of count numbered choices, the first by default, and returns its index.
 func (c *console) choose(ctx context.Context, count int) (int, error) {
 	for {

@@ -24,11 +24,7 @@ func secretsCommand(c *console) *cobra.Command {
 		Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Example: "  assay secrets rm GITHUB_TOKEN",
 		Args: arguments(1, 1),
 		RunE: withHome(func(_ context.Context, home app.Home, args []string) error {
-			err := home.Vault().Remove(args[0])
-			if errors.Is(err, secret.ErrNotFound) {
-				return app.Usagef("`assay secrets list` shows the names.", "%v", err)
-			}
-			return err
+			return home.RemoveSecret(args[0])
 		}),
 	}
 	return group("secrets", "Keep keys in the encrypted vault", list, secretsSet(c), remove, secretsRotate(c), secretsScan(c))
@@ -48,6 +44,9 @@ func secretsSet(c *console) *cobra.Command {
 			if from != "" {
 				return home.LinkSecret(args[0], from, ttl)
 			}
+			if err := home.CheckSecretName(args[0]); err != nil {
+				return err
+			}
 			value, err := c.readSecret(ctx)
 			if err != nil {
 				return err
@@ -57,7 +56,7 @@ func secretsSet(c *console) *cobra.Command {
 				c.notice("This value is too short to be told from ordinary text, so it will not be masked in output.")
 			}
 			if err == nil {
-				c.progress("Stored " + args[0] + ".")
+				c.progress("Stored " + args[0] + linesOf(value) + ".")
 			}
 			return err
 		}),
@@ -69,10 +68,18 @@ func secretsSet(c *console) *cobra.Command {
 
 func (c *console) readSecret(ctx context.Context) (string, error) {
 	if c.in.terminal {
-		return c.askHidden("Value (not shown): ")
+		return c.readHidden(ctx, "Value (not shown): ")
 	}
 	data, err := c.in.all(ctx)
-	return strings.Trim(text.Decode(data), "\n"), err
+	return text.Decode(data), err
+}
+
+// linesOf lets the user see that a paste arrived whole.
+func linesOf(value string) string {
+	if breaks := strings.Count(strings.TrimSpace(value), "\n"); breaks > 0 {
+		return " (" + text.Count(breaks+1, "line") + ")"
+	}
+	return ""
 }
 
 func listSecrets(c *console, home app.Home) error {
@@ -137,7 +144,7 @@ func secretsRotate(c *console) *cobra.Command {
 func secretsScan(c *console) *cobra.Command {
 	var fix, yes bool
 	cmd := &cobra.Command{
-		Use: "scan", Short: "Find plain-text keys in the home, skills, history and shell start-up files", Example: "  assay secrets scan --fix",
+		Use: "scan", Short: "Find plain-text keys in the home, skills, histories, ~/.env and shell start-up files", Example: "  assay secrets scan --fix",
 		Args: arguments(0, 0),
 		RunE: withHome(func(ctx context.Context, home app.Home, _ []string) error {
 			audit, err := home.Scan(ctx)

@@ -29,9 +29,7 @@ func (ch *chat) slashCommands() []slashCommand {
 		{[]string{"/diff"}, "", "show what the last turn did to the files", quiet(func(ctx context.Context) error {
 			return showTurnDiff(ctx, ch.console, ch.app, ch.session.Conversation())
 		})},
-		{[]string{"/undo"}, "[--force]", "take back the last turn: its files and its messages", func(ctx context.Context, arg string) (string, error) {
-			return "", undoTurn(ctx, ch.console, ch.app, ch.session.Conversation(), arg == "--force")
-		}},
+		{[]string{"/undo"}, "[--force]", "take back the last turn: its files and its messages", ch.undo},
 		{[]string{"/directives"}, "[add TEXT | remove ID]", "list or change your rules", ch.directives},
 		{[]string{"/skills"}, "", "list the skills", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
 		{[]string{"/context"}, "", "show the size of the fixed prompt", quiet(func(ctx context.Context) error { return showContext(ctx, ch.console, ch.app) })},
@@ -74,7 +72,7 @@ func (ch *chat) help(context.Context) error {
 	for _, command := range ch.slashCommands() {
 		rows = append(rows, []string{command.names[0] + " " + command.args, command.help})
 	}
-	ch.table(rows)
+	ch.definitions(rows)
 	ch.printf(`End a line with \ to go on to the next.`)
 	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,14 @@ func withConversation(do func(context.Context, *app.App, *journal.Conversation) 
 	})
 }
 
+// undo is /undo [--force].
+func (ch *chat) undo(ctx context.Context, arg string) (string, error) {
+	if arg != "" && arg != "--force" {
+		return "", errors.New("use /undo or /undo --force; it goes back one turn at a time")
+	}
+	return "", undoTurn(ctx, ch.console, ch.app, ch.session.Conversation(), arg == "--force")
+}
+
 func undoTurn(ctx context.Context, c *console, a *app.App, conversation *journal.Conversation, force bool) error {
 	undone, err := a.Undo(ctx, conversation, force)
 	if err != nil {
@@ -58,7 +67,7 @@ func showTurnDiff(ctx context.Context, c *console, a *app.App, conversation *jou
 		return err
 	}
 	return c.report(diff, func() {
-		if c.diff(&c.out, diff.Diff); len(diff.Changes) == 0 {
+		if c.diff(&c.out, diff.Diff); diff.Diff == "" {
 			c.progress("The last turn changed no file.")
 		}
 	})

@@ -153,7 +153,7 @@ func TestDockerAgainstAFake(t *testing.T) {
 	s := newScene(t, "work,1", "user/.assay")
 	write(t, s.work+"/.git/HEAD", "")
 	write(t, s.work+"/.git/objects/x", "")
-	s.policy.NoNetwork = true
+	s.policy.NoNetwork, s.policy.Writable = true, []string{s.outside}
 	options := Options{
 		Dir: s.work, Confine: &s.policy, Backend: Backend{Kind: "docker", Image: "debian:stable"},
 		Env: append(fake(t, "docker", fakeDocker), "NOTES="+s.temp+"/notes"),
@@ -164,7 +164,8 @@ func TestDockerAgainstAFake(t *testing.T) {
 	mount := func(path string) string {
 		return fmt.Sprintf(`--mount=type=bind,"source=%s","target=%[1]s"`, s.work+path)
 	}
-	for _, want := range []string{"--rm", "--network=none", "debian:stable", mount(""), mount("/.git"), mount("/.git/hooks") + ",readonly"} {
+	for _, want := range []string{"--rm", "--network=none", "debian:stable", mount(""), mount("/.git"), mount("/.git/hooks") + ",readonly",
+		"--mount=type=bind,source=" + s.outside + ",target=" + s.outside} {
 		if notes := read(s.temp + "/notes"); !strings.Contains(notes, "\n"+want+"\n") {
 			t.Errorf("%s is not among:\n%s", want, notes)
 		}

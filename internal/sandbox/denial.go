@@ -52,11 +52,11 @@ func (l launcher) denial(output, dir string) *Denial {
 			path = followLinks(path)
 			switch access := l.rules.Access(path); {
 			case access == confine.Hidden && hides(l.rules, path):
-				return &Denial{Path: path}
+				return &Denial{Path: path, Protected: true}
 			case access == confine.ReadOnly && unwritable:
-				return &Denial{Path: grantFor(path, strings.Contains(line, "mkdir"))}
+				return writeDenial(l.rules, path, strings.Contains(line, "mkdir"))
 			case pinned && (access != confine.Writable || slices.Contains(l.rules.Pins(), path)):
-				return &Denial{Path: path}
+				return &Denial{Path: path, Protected: access == confine.Writable || l.rules.Protects(path)}
 			}
 		}
 		if kind[1] != "" {
@@ -71,12 +71,15 @@ func hides(rules *confine.Rules, path string) bool {
 	return slices.ContainsFunc(rules.Unreadable, func(root string) bool { return confine.Within(path, root) && present(root) })
 }
 
-// grantFor returns the folder that must be writable for path to be replaced.
-func grantFor(path string, isFolder bool) string {
-	if info, err := os.Stat(path); isFolder || err == nil && info.IsDir() {
-		return path
+// writeDenial names the folder that must be writable for path to be replaced, if a grant can make it so.
+func writeDenial(rules *confine.Rules, path string, isFolder bool) *Denial {
+	if rules.Protects(path) {
+		return &Denial{Path: path, Protected: true}
 	}
-	return filepath.Dir(path)
+	if info, err := os.Stat(path); isFolder || err == nil && info.IsDir() {
+		return &Denial{Path: path}
+	}
+	return &Denial{Path: filepath.Dir(path)}
 }
 
 // fileGuard is how file operations hold to the rules, whatever the kernel does.
@@ -87,9 +90,9 @@ func fileGuard(rules *confine.Rules) func(path string, write bool) error {
 	return func(path string, write bool) error {
 		switch access := rules.Access(path); {
 		case access == confine.Hidden, isProcessFile(path):
-			return &Denial{Path: path}
+			return &Denial{Path: path, Protected: true}
 		case access == confine.ReadOnly && write:
-			return &Denial{Path: grantFor(path, false)}
+			return writeDenial(rules, path, false)
 		}
 		return nil
 	}

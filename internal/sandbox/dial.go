@@ -76,17 +76,17 @@ func dial(ctx context.Context, way launcher, options Options) (*link, error) {
 }
 
 func greet(way launcher, options Options) (greeting, error) {
-	if way.remote {
-		return greeting{Remote: true, Dir: options.Backend.Dir}, nil
-	}
-	temp, err := filepath.Abs(cmp.Or(way.tempDir, os.TempDir()))
-	hello := greeting{SpillDir: spillDirIn(temp), Rules: way.rules}
+	var hidden []string
 	for _, path := range options.Hidden {
-		if path, err := filepath.Abs(path); err == nil {
-			hello.Hidden = append(hello.Hidden, followLinks(path))
+		if path, err := filepath.Abs(path); err == nil && (!way.remote || way.shares) {
+			hidden = append(hidden, followLinks(path))
 		}
 	}
-	return hello, err
+	if way.remote {
+		return greeting{Remote: true, Dir: options.Backend.Dir, Hidden: hidden}, nil
+	}
+	temp, err := filepath.Abs(cmp.Or(way.tempDir, os.TempDir()))
+	return greeting{SpillDir: spillDirIn(temp), Rules: way.rules, Hidden: hidden}, err
 }
 
 func spillDirIn(temp string) string {

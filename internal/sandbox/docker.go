@@ -45,7 +45,7 @@ func launchDocker(ctx context.Context, options Options) (*link, error) {
 		if err != nil {
 			return nil, err
 		}
-		args = append(args, shared...)
+		args, way.shares = append(args, shared...), true
 	}
 	way.args = slices.Concat(args, []string{"--entrypoint=" + containerHelper, image, helperFlag})
 
@@ -59,25 +59,23 @@ func launchDocker(ctx context.Context, options Options) (*link, error) {
 	return link, nil
 }
 
-// shareWorkspace returns the arguments that mount the workspace at its own
-// path, and keep read-only in it what the policy does.
+// shareWorkspace returns the arguments that mount the workspace and the policy's
+// Writable and Readable paths, each at its own path, and keep read-only in them what the policy does.
 func shareWorkspace(options Options) ([]string, error) {
 	workspace := followLinks(options.Dir)
 	args := []string{"--workdir=" + workspace, fmt.Sprintf("--user=%d:%d", os.Getuid(), os.Getgid()), "--env=HOME=/tmp"}
 	if options.Confine == nil {
 		return append(args, bind(workspace, workspace, confine.Writable)), nil
 	}
-	policy := *options.Confine
-	policy.Writable = nil // nothing else of this machine is shared
-	rules, err := policy.rules(workspace)
+	rules, err := options.Confine.rules(workspace)
 	if err != nil {
 		return nil, err
 	}
-	args = append(args, bind(workspace, workspace, rules.Access(workspace)))
-	paths := slices.Concat(rules.Pins(), rules.Exposed(), rules.Unreadable, rules.Vacant())
+	shared := slices.DeleteFunc(slices.Concat(rules.Writable, rules.Readable), func(path string) bool { return rules.Access(path) == confine.Hidden })
+	paths := slices.Concat(shared, rules.Pins(), rules.Exposed(), rules.Unreadable, rules.Vacant())
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		if path == workspace || !confine.Within(filepath.Dir(path), workspace) {
+		if !slices.ContainsFunc(shared, func(root string) bool { return path == root || confine.Within(filepath.Dir(path), root) }) {
 			continue
 		}
 		info, err := os.Lstat(path)
@@ -85,7 +83,7 @@ func shareWorkspace(options Options) ([]string, error) {
 		case err == nil && access != confine.Hidden && info.Mode()&os.ModeSymlink == 0:
 			args = append(args, bind(path, path, access))
 		case err == nil || slices.Contains(rules.ReadOnly, path):
-			return nil, fmt.Errorf("the workspace holds %s, which cannot be protected from a container; start in a project's folder", path)
+			return nil, fmt.Errorf("the workspace or a granted path holds %s, which cannot be protected from a container; start in a project's folder, and grant only such folders", path)
 		}
 	}
 	return args, nil

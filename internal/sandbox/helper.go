@@ -124,7 +124,7 @@ func (h *Helper) start(ctx context.Context) (*link, error) {
 		return nil, err
 	}
 	h.vacant.watch(link.way.vacant)
-	if h.Remote() {
+	if dir, _ := h.shell.origin(); dir == "" { // a remote side, reached for the first time
 		h.shell.begin(link.welcome.Dir, link.welcome.Env)
 	}
 	return link, nil

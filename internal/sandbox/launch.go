@@ -34,6 +34,7 @@ type launcher struct {
 	vacant      []string // read-only paths that a command could create
 
 	remote  bool
+	shares  bool   // it is remote, and sees files of this machine at their own paths
 	ownPIDs bool   // its process ids mean nothing here, and its processes die with it
 	tempDir string // for saved output, if not the usual one
 }

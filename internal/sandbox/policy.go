@@ -1,6 +1,10 @@
 package sandbox
 
-import "context"
+import (
+	"context"
+
+	"github.com/assay-agent/assay/internal/sandbox/confine"
+)
 
 // Policy says what commands and file operations may touch. Whatever it does
 // not name can be read but not written. Each path covers what is below it, and
@@ -11,6 +15,23 @@ type Policy struct {
 	Unreadable []string // and not writable either
 	Readable   []string // exceptions inside Unreadable; they must exist when the helper starts
 	NoNetwork  bool     // strict mode: loopback only, and no Unix sockets
+}
+
+// Protects reports whether an absolute path would stay closed even if it were added to Writable.
+func (p *Policy) Protects(path string) bool {
+	resolve := func(paths []string) (resolved []string) {
+		for _, path := range paths {
+			resolved = append(resolved, followLinks(path))
+		}
+		return resolved
+	}
+	return confine.Rules{ReadOnly: resolve(p.ReadOnly), Unreadable: resolve(p.Unreadable), Readable: resolve(p.Readable)}.Protects(followLinks(path))
+}
+
+// Protects starts the helper and reports whether its policy protects a path from Resolve.
+func (h *Helper) Protects(ctx context.Context, path string) bool {
+	link, err := h.connect(ctx)
+	return err == nil && link.way.rules != nil && link.way.rules.Protects(path)
 }
 
 // Level is how much of a Policy holds for commands. File operations check the

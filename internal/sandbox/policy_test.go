@@ -42,8 +42,8 @@ func TestFileOperationsHoldWithoutTheKernel(t *testing.T) {
 	h.link, err = dial(t.Context(), launcher{path: self(t), args: []string{"assay", helperFlag}, rules: &rules}, h.options)
 	must(t, err)
 	denied := func(err error) bool {
-		_, ok := errors.AsType[*Denial](err)
-		return ok && strings.Contains(err.Error(), "assay grants add --path /")
+		denial, ok := errors.AsType[*Denial](err)
+		return ok && strings.Contains(err.Error(), "assay grants add --path /") == strings.HasPrefix(denial.Path, s.outside) // no grant opens the rest
 	}
 
 	for _, path := range []string{"link/key", "~/.assay/journal.db", "~/.aws", "/proc/self/environ", fmt.Sprintf("/proc/%d/environ", h.link.cmd.Process.Pid)} {

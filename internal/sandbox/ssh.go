@@ -46,7 +46,10 @@ func launchSSH(ctx context.Context, options Options) (*link, error) {
 		return launcher{path: ssh, args: append(sshArgs(options.Backend), line), remote: true, ownPIDs: true}
 	}
 	serve := script(sshServe)
-	serve.enforcement = Enforcement{Mechanism: "ssh", Gaps: []string{"commands run on " + host + " with all the rights of the account there"}}
+	serve.enforcement = Enforcement{Mechanism: "ssh", Gaps: []string{"commands run with all the rights of the account there"}}
+	if options.Confine != nil && options.Confine.NoNetwork {
+		serve.enforcement.Gaps = append(serve.enforcement.Gaps, "they have its network too, whatever sandbox.network says")
+	}
 
 	link, err := dial(ctx, serve, options)
 	if silent, ok := errors.AsType[*silentError](err); ok {

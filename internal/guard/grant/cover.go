@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/guard/inspect"
+	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -59,11 +59,11 @@ func coversLine(line string, patterns, hosts []string) bool {
 			remoteGranted = c.Program() == "ssh" && slices.ContainsFunc(hosts, func(host string) bool { return hostMatches(host, sshHost(c)) })
 		}
 		switch {
-		case !c.Remote && len(inspect.Targets(c)) > 0:
+		case !c.Remote && policy.RedirectsToFile(c):
 			return false
 		case remoteGranted, slices.ContainsFunc(patterns, func(pattern string) bool { return commandMatches(pattern, c) }):
 			granted = true
-		case c.Wraps || inspect.ActOf(c) > inspect.Waits:
+		case !policy.OnlyReads(c):
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -39,14 +40,14 @@ func (d Desk) Approve(ctx context.Context, call tool.Call, asks []tool.Decision)
 		}
 	}
 	if d.Prompter == nil {
-		return fmt.Errorf("there is nobody to ask; %s", remedy(call, wanted))
+		return fmt.Errorf("there is nobody to ask; %s", d.remedy(call, wanted))
 	}
 
 	prompt, cancel := context.WithTimeout(ctx, d.Timeout)
 	defer cancel()
-	switch answer, err := d.Prompter.Prompt(prompt, call, tool.Reasons(asks)); {
+	switch answer, err := d.Prompter.Prompt(prompt, call, tool.Reasons(asks)+reach(wanted.Secrets)); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("nobody answered within %s; %s", d.Timeout, remedy(call, wanted))
+		return fmt.Errorf("nobody answered within %s; %s", d.Timeout, d.remedy(call, wanted))
 	case err != nil || answer == tool.No:
 		return errors.New("the user said no")
 	case answer == tool.Once:
@@ -58,8 +59,16 @@ func (d Desk) Approve(ctx context.Context, call tool.Call, asks []tool.Decision)
 	return err
 }
 
+// reach warns that a lasting answer about a secret, unlike any other, is not for this call alone.
+func reach(secrets []string) string {
+	if len(secrets) == 0 {
+		return ""
+	}
+	return ".\nAllowing it for this conversation (c) or always (a) covers every command that names " + strings.Join(secrets, " or ") + ", not only this one"
+}
+
 // remedy is the command with which the user would allow the call.
-func remedy(call tool.Call, wanted journal.Grant) string {
+func (d Desk) remedy(call tool.Call, wanted journal.Grant) string {
 	var flags []string
 	for _, name := range wanted.Secrets {
 		flags = append(flags, "--secret "+name)
@@ -68,7 +77,10 @@ func remedy(call tool.Call, wanted journal.Grant) string {
 		flags = append(flags, "--command "+quote(effects.Command))
 	} else if len(wanted.Exact) > 0 && effects.Confirm == "" {
 		for _, path := range slices.Concat(effects.Writes, effects.Removes) {
-			flags = append(flags, "--path "+quote(path))
+			// A file is replaced by renaming another onto it, so it takes its folder.
+			if flag := "--path " + quote(filepath.Dir(path)); !slices.Contains(flags, flag) && !d.Scope.inHome(path) {
+				flags = append(flags, flag)
+			}
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -12,6 +13,7 @@ import (
 type Scope struct {
 	Book                      Book
 	Conversation, Folder, Job string
+	Home                      string // Assay's, which no grant opens
 
 	skills []tool.SkillUse
 }
@@ -44,6 +46,19 @@ func (s *Scope) grantsWith(skills []tool.SkillUse) ([]Grant, error) {
 		loaded := slices.ContainsFunc(skills, func(use tool.SkillUse) bool { return use.Name == g.Skill })
 		return !fits(g.Conversation, s.Conversation) || !fits(g.Folder, s.Folder) || !fits(g.Job, s.Job) || g.Skill != "" && !loaded
 	}), err
+}
+
+// CoversHost reports whether a grant allows whatever runs on a host.
+func (s *Scope) CoversHost(host string) (bool, error) {
+	grants, err := s.Grants()
+	return slices.ContainsFunc(grants, func(g Grant) bool {
+		return len(g.Secrets) == 0 && slices.ContainsFunc(g.Hosts, func(pattern string) bool { return hostMatches(pattern, host) })
+	}), err
+}
+
+func (s *Scope) inHome(path string) bool {
+	home, err := filepath.EvalSymlinks(s.Home)
+	return s.Home != "" && err == nil && within(path, []string{home})
 }
 
 // Paths returns the paths that may be written beside the workspace.

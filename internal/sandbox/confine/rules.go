@@ -45,6 +45,11 @@ func (r Rules) Access(path string) Access {
 	return ReadOnly
 }
 
+// Protects reports whether a path would stay closed even if it were made Writable.
+func (r Rules) Protects(path string) bool {
+	return r.Access(path) == Hidden || depth(r.ReadOnly, path) > 0 || Within(path, "/proc")
+}
+
 // depth is the length of the longest root that holds path, or 0.
 func depth(roots []string, path string) (longest int) {
 	for _, root := range roots {

@@ -68,7 +68,7 @@ func blameSandbox(result *tool.Result, denial *sandbox.Denial) string {
 	}
 	result.Status, result.Class = tool.StatusFailed, tool.ClassEnvironment
 	if len(denial.Path) > pathRoom || text.Printable(denial.Path) != denial.Path {
-		denial = &sandbox.Denial{}
+		denial = &sandbox.Denial{Protected: denial.Protected}
 	}
 	return "[Note: " + denial.Error() + ".]"
 }

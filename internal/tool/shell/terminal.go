@@ -70,7 +70,7 @@ func (s *shell) run(ctx context.Context, command sandbox.Command) tool.Result {
 		result.Status, result.ExitCode = tool.StatusOK, &outcome.ExitCode
 	}
 	if moved := outcome.MovedAside; len(moved) > 0 {
-		outcome.Denial = &sandbox.Denial{Path: moved[0]}
+		outcome.Denial = &sandbox.Denial{Path: moved[0], Protected: true}
 		result.Notes = append(result.Notes, tool.Note{Kind: "sandbox", TellUser: true,
 			Text: fmt.Sprintf("A command created %s, which the sandbox protects. It now has .denied in its name.", brief(strings.Join(moved, ", ")))})
 	}
