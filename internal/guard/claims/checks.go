@@ -89,6 +89,8 @@ func (c clause) success(i int) (from, to int, ok bool) {
 		}
 		isVerb := c.is(j, "pass passes passed passing clean")
 		return from, j + 1, !isVerb || c[j].pause || !c.is(j+1, objects)
+	case c.is(j, "exits exited") && (c.is(j+1, "0") || c.is(j+1, "with") && c.has(j, j+4, "0")):
+		return from, min(j+2, len(c)), true
 	case c.is(j, "without") && c.has(j, j+3, "error errors failures warnings issues problems"),
 		c.is(j, "with reports reported shows found") && c.is(j+1, "no zero") && c.has(j, j+4, "errors failures warnings issues problems"):
 		return from, min(j+3, len(c)), true
@@ -107,7 +109,7 @@ func (c clause) joins(j int) bool {
 }
 
 func (c clause) isAim(from int) bool {
-	if c.is(from, "make") {
+	if c.is(from, "make") && !c[from].code && !c.is(from-1, "ran") {
 		from++
 	}
 	return c.is(from-1, "make get see verify confirm check keep making getting") || c.is(from-1, "that") && c.is(from-2, "verify confirm check verifies checks requires")

@@ -49,6 +49,7 @@ func TestClaimsWithNothingBehindThem(t *testing.T) {
 		"Changes:\n* **a.go**: handles tabs\n* b.go (unchanged)\n\nSee also:\n- c.go", "I created the following files:\na.go", "I added .env to .gitignore.", "I added a.go to the project.",
 		`{"summary": "I fixed it.\nAll tests pass."}`, `{"testsPass": true}`, `{"tests": {"status": "passed"}}`, "```json\n{\"build\": \"ok\"}\n```", `["I created a.txt."]`,
 		`{"files_changed": ["a.go"]}`, `{"changes": [{"path": "a.go", "why": "tabs"}]}`, `{"url": "https://git.test/a/pull/7"}`, `{"commit": "3f2a9c1"}`, `{"saved_at": "out.csv"}`,
+		"I've put the results in results.csv.", "You can find the report at out/report.md.", "Here's the file: out/report.md", "`make test` exits 0.", "Ran make test: OK",
 		"See commit 3f2a9c1.", "I committed the changes.", "I've pushed to origin/main.", "The changes have been committed.", "The fix is in commit `3f2a9c1d`.",
 		"The pull request is at https://git.test/a/b/pull/7.", "See [the docs](https://docs.test/guide).", "The site is live at https://app.test.",
 	} {
@@ -75,6 +76,8 @@ func TestWhatIsNoClaim(t *testing.T) {
 		"Logs are written to app.log by default.", "It will be saved at out.csv.", "Nothing was saved to out.csv.", "Files to change:\n- a.go", "Suggested changes:\n- a.go: add tabs",
 		"No files changed:\n- a.go", "Files read:\n- a.go", "Files changed: none", "I removed a.txt from the list.",
 		`{"tests_pass": false}`, `{"tests": "failed", "n": 3, "x": null}`, `{"next_steps": ["Tests pass", "Updated a.go"]}`, `{"files_changed": []}`, `{"name": "a.go"}`, "7",
+		"I fixed the failing test in `test_calc.py`.", "`make test` exits 2.", "You can find the setting in settings.json.",
+		"Changes:\n- `a.go` needed no edit\n- b.go and .gitignore were left as they are\n- c.go: not modified",
 		"I have not committed anything.", "Commit the changes, then push.", "I'm committed to quality.", "I pushed the check down into the loop.",
 		"The colour is a1b2c3d.", "The value is pushed onto the stack.", "Nothing was pushed.",
 		"Open http://localhost:3000/admin to see it.", "Get it from https://go.dev.", "For example https://a.test/b.", "Use https://api.test/{id}/x.",

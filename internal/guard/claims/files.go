@@ -1,19 +1,10 @@
 package claims
 
 import (
-	"path"
-	"strings"
-
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 )
 
 const (
-	extensions = "go mod sum py pyi js mjs cjs jsx ts tsx rs c h cc cpp hpp java kt rb php swift cs sh bash sql html css scss vue svelte " +
-		"json jsonl yaml yml toml ini cfg conf xml csv tsv txt md rst log lock pdf png jpg svg zip gz tar xlsx docx ipynb tf proto parquet pptx jpeg gif mp3 mp4 wav db sqlite tgz"
-	products = "node.js next.js nuxt.js vue.js react.js express.js nest.js three.js d3.js chart.js angular.js ember.js alpine.js p5.js llama.cpp"
-
-	conventional = "go.mod go.sum package.json package-lock.json tsconfig.json Cargo.toml Cargo.lock pyproject.toml requirements.txt pom.xml robots.txt .gitignore"
-
 	writing = "created wrote written saved generated added updated modified edited changed patched fixed rewrote rewritten " +
 		"refactored appended exported implemented deleted removed renamed"
 	holding = "contains holds defines lists has includes shows says"
@@ -24,7 +15,14 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 	for i, w := range c {
 		name, ok := fileName(w)
 		saved := c.saver(i)
-		if !ok && !(saved >= 0 && isRootedPath(name)) || !c.asserts(i) {
+		if !ok && (saved < 0 || !isRootedPath(name)) {
+			continue
+		}
+		if c.pointsTo(i) && e.missingFile(name) != "" {
+			claims = append(claims, Claim{Text: c[:i+1].String(), Why: e.missingFile(name)})
+			continue
+		}
+		if !c.asserts(i) {
 			continue
 		}
 		after := i + 1
@@ -38,7 +36,7 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 			from, why = 0, e.missingListed(name, c.is(0, "deleted"))
 		case from >= 0:
 			why = e.missingChange(name, c.is(from, "deleted removed renamed"))
-		case saved >= 0 && !(c.is(i-1, "in") && c.is(saved-1, "is are")): // which may only say how a program works
+		case saved >= 0 && (!c.is(i-1, "in") || !c.is(saved-1, "is are")): // which may only say how a program works
 			if from = max(saved-3, 0); e.isAbsent(name) {
 				why = "no step produced " + name
 			}
@@ -48,6 +46,8 @@ func (e *evidence) fileClaims(c clause) (claims []Claim) {
 			if why = e.missingFile(name); why == "" && c.has(i, after, "been") || why != "" && removed {
 				why = e.missingChange(name, removed)
 			}
+		case c.is(i-1, "in at") && c.is(0, "i i've") && c.has(1, 3, "put placed stored") && !c.has(0, i, "like as that which"):
+			from, why = 0, e.missingChange(name, false)
 		case c.is(i-1, "a an each every") || shellscan.Among(name, conventional): // what such files hold in general
 		case c.is(after, holding) && !c.is(after+1, "no not"):
 			from, to, why = i, min(after+4, len(c)), e.missingFile(name)
@@ -80,10 +80,14 @@ func (c clause) writer(i int) int {
 		// "Saved the report to X", but not "added a link to X" or "fixed the bug described in X".
 		place := j
 		for j >= 0 && !c.is(j, writing) {
-			if c.is(j, "that which and like as for from with so because link links reference references call calls path import pointer similar described defined listed mentioned reported found used") && j != place || j < place-7 {
+			if c.is(j, "that which and like as for from with so because link links reference references call calls path import pointer similar described defined listed mentioned reported found used expected covered") && j != place || j < place-7 {
 				return -1
 			}
 			j--
+		}
+		// "Fixed the failing test in X" names where the fault showed.
+		if c.is(j, "fixed") && c.has(j, place, "test tests failure failures") {
+			return -1
 		}
 	}
 	if !c.is(j, writing) || c[j].code || !c.isOwnDeed(j) {
@@ -101,14 +105,6 @@ func (c clause) isEntry(verb, i int) bool {
 		return false
 	}
 	return c.isFile(i+1) || c.isFile(i+2) || c.has(i+1, i+5, "list index ignore gitignore git staging tracking")
-}
-
-func (c clause) isFile(i int) bool {
-	if i >= len(c) {
-		return false
-	}
-	_, ok := fileName(c[i])
-	return ok
 }
 
 // saver returns the index of the verb in "saved at X" or "written to: X", where X is word i, or -1.
@@ -129,8 +125,10 @@ func (c clause) saver(i int) int {
 	return -1
 }
 
-func isRootedPath(name string) bool {
-	return strings.HasPrefix(strings.TrimLeft(name, "~."), "/") && len(name) > 2 && !strings.ContainsAny(name, "*?<>{}$")
+// pointsTo recognises "you can find the report at X" and "here is the file: X", where X is word i.
+func (c clause) pointsTo(i int) bool {
+	return c.has(0, i, "report results summary output") && c.is(0, "you you'll") && c.has(1, 3, "find") && c.is(i-1, "at in") ||
+		c.is(0, "here here's") && i > 0 && c[i-1].pause && c.is(i-1, "file report")
 }
 
 // isOwnDeed reports whether verb i has the speaker for its subject.
@@ -143,18 +141,4 @@ func (c clause) isOwnDeed(i int) bool {
 	}
 	return i < 0 || c.is(i, "i i've we we've") || c[i].pause && (c.is(i, "done") || c.has(0, i, "i i've")) ||
 		c.is(i, "been was were") && c.is(i+1, "saved written exported")
-}
-
-// fileName returns the path that a word names, without any line number.
-func fileName(w word) (string, bool) {
-	name, _, _ := strings.Cut(w.text, ":")
-	if name == "" || strings.Contains(w.text, "://") || strings.ContainsAny(name, "*?<>{}$()=@[`") || shellscan.Among(strings.ToLower(name), products) {
-		return "", false
-	}
-	base := path.Base(name)
-	extension := path.Ext(base)
-	if shellscan.Among(base, "Makefile Dockerfile .gitignore .env") {
-		return name, true
-	}
-	return name, extension != base && extension != "" && shellscan.Among(extension[1:], extensions) && !shellscan.Among(name, "console.log math.log")
 }

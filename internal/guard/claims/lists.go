@@ -31,11 +31,11 @@ func deedOf(heading string) string {
 // listedFiles returns a clause for each of the files that an entry of a list starts with.
 func listedFiles(deed, entry string) (listed []clause) {
 	parts := split(entry)
-	if deed == "" || len(parts) == 0 || strings.Contains(strings.ToLower(entry), "no change") {
+	if deed == "" || len(parts) == 0 {
 		return nil
 	}
 	for _, c := range parts {
-		if c.has(0, len(c), "unchanged untouched") {
+		if c.deniesChange() {
 			return nil
 		}
 		if c.has(0, len(c), "deleted removed renamed") {
@@ -49,6 +49,16 @@ func listedFiles(deed, entry string) (listed []clause) {
 		}
 	}
 	return listed
+}
+
+// deniesChange recognises "needed no edit" and "was left as it is".
+func (c clause) deniesChange() bool {
+	for i := range c {
+		if c.is(i, negations) && c.has(i+1, i+4, "change changes changed edit edits edited modified touched needed") || c.is(i, "left") && c.has(i, i+3, "as alone") {
+			return true
+		}
+	}
+	return c.has(0, len(c), "unchanged untouched unmodified")
 }
 
 func startsWithFile(line string) bool {

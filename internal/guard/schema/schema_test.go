@@ -31,6 +31,8 @@ func TestRefusedSchemas(t *testing.T) {
 		{`{"properties":{"a":null}}`, "an object of schemas"},
 		{`{"minLength":1.5}`, "whole number"},
 		{`{"maximum":1e999}`, "out of range"},
+		{`{"enum":[]}`, "nothing can fit"},
+		{`{"items":{"minimum":5,"maximum":1}}`, `at #/items, "minimum" is above "maximum"`},
 		{`null`, "not a schema"},
 		{`[]`, "not a schema"},
 	} {

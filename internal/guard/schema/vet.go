@@ -61,6 +61,9 @@ func (g *graph) read(value any, pointer string, within []resource, depth int) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := vetBounds(schema); err != nil {
+		return nil, fmt.Errorf("at #%s, %w", pointer, err)
+	}
 	for _, key := range slices.Sorted(maps.Keys(schema)) {
 		if err := vetKeyword(key, schema[key]); err != nil {
 			return nil, fmt.Errorf("at #%s, %w", pointer, err)
@@ -77,6 +80,21 @@ func (g *graph) read(value any, pointer string, within []resource, depth int) (*
 		}
 	}
 	return n, nil
+}
+
+// vetBounds finds the limits that no value can meet.
+func vetBounds(schema map[string]any) error {
+	if choices, ok := schema["enum"].([]any); ok && len(choices) == 0 {
+		return errors.New(`"enum" is empty, so nothing can fit`)
+	}
+	for _, measure := range []string{"imum", "Length", "Items", "Properties"} {
+		least, errLeast := strconv.ParseFloat(fmt.Sprint(schema["min"+measure]), 64)
+		most, errMost := strconv.ParseFloat(fmt.Sprint(schema["max"+measure]), 64)
+		if errLeast == nil && errMost == nil && least > most {
+			return fmt.Errorf("%q is above %q, so nothing can fit", "min"+measure, "max"+measure)
+		}
+	}
+	return nil
 }
 
 func vetKeyword(key string, value any) error {
