@@ -45,8 +45,9 @@ func (t *Tracker) Review(ctx context.Context, turn *agent.Turn) (*journal.Nudge,
 		// Not returned, so that the other reviewers still read the answer.
 		turn.Err = errors.New("the goal could not be judged, so it stays in force; continue the conversation to try again")
 		turn.End.Status, turn.End.Error = journal.StatusError, turn.Err.Error()
+		return nil, nil
 	}
-	if review.Met || turn.Err != nil {
+	if review.Met {
 		return nil, nil
 	}
 	if sent := turn.Nudged(nudgeReason); sent >= maxSendBacks || idle && sent >= maxIdleSendBacks {
