@@ -12,6 +12,7 @@ import (
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/history"
+	"github.com/assay-agent/assay/internal/tool/skills"
 )
 
 // AuditBrief is what the auditor is asked.
@@ -28,7 +29,7 @@ func (a *App) AuditWarning() string {
 }
 
 func (a *App) auditor(model llm.Model, conversation string) auditor.Auditor {
-	readOnly := slices.DeleteFunc(a.skillTools(conversation), func(t *tool.Tool) bool { return t.Name != "skill_view" })
+	readOnly := slices.DeleteFunc(a.skillTools(skills.Options{Conversation: conversation}), func(t *tool.Tool) bool { return t.Name != "skill_view" })
 	return auditor.Auditor{Source: opinion.Source{Store: a.Store, Model: model}, Tools: append(readOnly, history.Tool(a.Store, ""))}
 }
 

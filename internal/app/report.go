@@ -20,7 +20,8 @@ type Report struct {
 	Unverified   []string            `json:"unverified"`
 	Diagnostic   *tool.Diagnostic    `json:"diagnostic"`
 	Goal         *journal.GoalReview `json:"goal,omitempty"`
-	Notices      []string            `json:"notices,omitempty"` // what the user was told beside the answer
+	Notices      []string            `json:"notices,omitempty"`    // what the user was told beside the answer
+	ToApprove    []string            `json:"to_approve,omitempty"` // skills that the user is asked about, this once
 	Error        string              `json:"error,omitempty"`
 	Mistake      bool                `json:"-"` // Error is the user's, and the turn did not begin
 }
@@ -36,6 +37,10 @@ func (s *Session) report(turn *agent.Turn) Report {
 		Skills: []string{}, Unverified: append([]string{}, turn.End.Unverified...),
 		Diagnostic: turn.End.Diagnostic, Goal: s.goal.Outcome(), Error: turn.End.Error, Mistake: refusedCheck(turn.Err),
 	}
+	for _, use := range turn.Request.Skills {
+		report.Skills = append(report.Skills, use.Name)
+	}
+	report.ToApprove = s.witness.ToApprove
 	for _, step := range turn.Steps() {
 		if use := step.Result.Skill; use != nil && use.Action == tool.SkillLoaded && !slices.Contains(report.Skills, use.Name) {
 			report.Skills = append(report.Skills, use.Name)

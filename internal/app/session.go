@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
+	"github.com/assay-agent/assay/internal/learn/witness"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/sandbox"
@@ -19,6 +20,7 @@ import (
 	"github.com/assay-agent/assay/internal/tool/files"
 	"github.com/assay-agent/assay/internal/tool/history"
 	"github.com/assay-agent/assay/internal/tool/shell"
+	"github.com/assay-agent/assay/internal/tool/skills"
 	"github.com/assay-agent/assay/internal/tool/todo"
 )
 
@@ -29,6 +31,7 @@ type Session struct {
 	agent        *agent.Agent
 	helper       *sandbox.Helper
 	goal         *goal.Tracker
+	witness      *witness.Witness
 }
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
@@ -43,7 +46,8 @@ type Input struct {
 	Text   string
 	Piped  string // material that came with it
 	Images []llm.Image
-	Schema *Schema // of the answer, if it must have one
+	Skills []string // to load, by name
+	Schema *Schema  // of the answer, if it must have one
 }
 
 // Start readies the agent for a conversation, old or new. Close the session after use.
@@ -65,7 +69,8 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.oversee(scope, helper, plan, models)
-	s := &Session{app: a, helper: helper, goal: over.goal, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, trigger)...)}
+	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
+	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger)...)}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -73,14 +78,14 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 			Tools: toolSet(slices.Concat(
 				shell.Tools(helper, a.commandTimeout()),
 				files.Tools(helper),
-				a.skillTools(record.ID),
+				a.skillTools(skills.Options{Conversation: record.ID}),
 				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, record.ID)},
 				over.tools,
 			)),
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
 			Preparers:  []tool.Preparer{&nearbySecrets{secrets: a.Home.secrets, folder: record.Folder}, recorder},
-			Inspectors: over.inspectors,
+			Inspectors: append(over.inspectors, watch),
 		},
 		Limits: agent.Limits{
 			Steps: a.Config.Agent.MaxSteps,
@@ -92,9 +97,9 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 			parts, err := s.promptParts(func() int { return turn.Window(ctx) }, turn.NotifyOnce)
 			return prompt.Join(parts), err
 		},
-		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{skillOffers{a.Library}}),
+		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{watch}),
 		Reviewers: over.reviewers,
-		Finishers: []agent.Finisher{recorder},
+		Finishers: []agent.Finisher{watch, recorder},
 	}
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
@@ -143,12 +148,16 @@ func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event))
 	if err := s.capture(input.Text+"\n"+input.Piped, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
 		return FailureReport(err)
 	}
+	request := journal.Request{Text: input.Text, Piped: input.Piped, Images: input.Images}
+	if err := s.attachSkills(ctx, &request, input.Skills); err != nil {
+		return FailureReport(err)
+	}
 	worker := *s.agent
 	if input.Schema != nil {
 		worker.Briefers = append(slices.Clip(worker.Briefers), input.Schema)
 		worker.Reviewers = append(slices.Clip(worker.Reviewers), input.Schema)
 	}
-	report := s.report(worker.Run(ctx, s.conversation, journal.Request{Text: input.Text, Piped: input.Piped, Images: input.Images}, emit))
+	report := s.report(worker.Run(ctx, s.conversation, request, emit))
 	if input.Schema != nil && report.Status != journal.StatusDone && report.Status != journal.StatusCheckFailed {
 		report.Answer = "" // it has not passed the schema
 	}

@@ -98,7 +98,7 @@ func (ch *chat) run(ctx context.Context) (err error) {
 			ch.endLine()
 			return err
 		case message != "":
-			if ch.turn(ctx, message); ch.last == journal.StatusDone {
+			if ch.turn(ctx, message); ch.last != journal.StatusCancelled && ch.last != journal.StatusError {
 				reflection.wake()
 			}
 		}
@@ -116,6 +116,7 @@ func (ch *chat) turn(ctx context.Context, message string) {
 	if ch.err.terminal {
 		v.showCost(report)
 	}
+	ch.askApproval(ctx, ch.app, report.ToApprove)
 	ch.last = report.Status
 }
 

@@ -89,13 +89,10 @@ func (c *console) closeSession(session *app.Session) {
 
 // reflect does what follows an answer, and so never changes how a turn ended.
 func (c *console) reflect(ctx context.Context, a *app.App) {
-	if err := a.PruneSnapshots(); err != nil {
-		c.notice("Could not drop old snapshots: " + err.Error())
-	}
-	err := a.Reflect(ctx, func(news string) { c.line(&c.err, green, "✦ "+news) })
+	a.AfterAnswer(ctx, c.news, c.notice)
 	if ctx.Err() != nil {
 		c.progress("· reflection was stopped, and will be taken up after the next turn")
-	} else if err != nil {
-		c.notice("Could not reflect: " + err.Error())
 	}
 }
+
+func (c *console) news(s string) { c.line(&c.err, green, "✦ "+s) }

@@ -20,8 +20,8 @@ const pipePatience = 3 * time.Second
 
 type runFlags struct {
 	conversationFlags
-	images []string
-	schema string
+	images, skills []string
+	schema         string
 }
 
 func runCommand(c *console) *cobra.Command {
@@ -40,6 +40,7 @@ Piped input is the task, or is added to it. Exit codes: 0 done, 1 error,
 	}
 	flags.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.images, "image", nil, "show the model the image in `FILE`; may be repeated")
+	cmd.Flags().StringSliceVarP(&flags.skills, "skills", "s", nil, "load the skills of these `NAMES` first")
 	cmd.Flags().StringVar(&flags.schema, "schema", "", "answer in JSON that is valid under the JSON Schema in `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := withApp(func(ctx context.Context, a *app.App, args []string) error { return flags.run(ctx, c, a, args) })(cmd, args)
@@ -71,6 +72,15 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 		input.Text = "Continue where you left off."
 	}
 
+	if input.Text == "/good" || input.Text == "/bad" {
+		return c.rate(ctx, a, session.Conversation(), input.Text == "/good")
+	}
+	for _, name := range f.skills {
+		if _, err := a.Skill(ctx, name); err != nil {
+			return err
+		}
+	}
+	input.Skills = f.skills
 	if err := f.goals.apply(ctx, session, input.Text); err != nil {
 		return err
 	}
@@ -92,6 +102,7 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	if c.err.terminal {
 		v.showCost(report)
 	}
+	c.askApproval(ctx, a, report.ToApprove)
 	if report.Status != journal.StatusCancelled && report.Status != journal.StatusError {
 		c.reflect(ctx, a)
 	}

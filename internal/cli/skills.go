@@ -2,14 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -33,7 +32,8 @@ func skillsCommand(c *console) *cobra.Command {
 		}),
 	}
 	search.Flags().IntVar(&limit, "limit", 10, "show at most `N`")
-	return group("skills", "List, read and search the skill library", list, show, search)
+	return group("skills", "List and search the skills, and see or decide how far they are trusted",
+		slices.Concat([]*cobra.Command{list, show, search}, trustCommands(c), historyCommands(c))...)
 }
 
 func listSkills(ctx context.Context, c *console, a *app.App) error {
@@ -57,19 +57,36 @@ func listSkills(ctx context.Context, c *console, a *app.App) error {
 			c.progress("There are no skills yet. Assay learns them as it works, and you can copy your own into " + a.Home.Skills() + ".")
 			return
 		}
-		rows := [][]string{{"NAME", "TIER", "OWNER", "LOADS", "DESCRIPTION"}}
+		rows := [][]string{{"NAME", "TIER", "OWNER", "LOADS", "PASSED", "DESCRIPTION"}}
 		for i, info := range infos {
-			rows = append(rows, []string{all[i].Ref, info.Tier, info.Owner, strconv.Itoa(info.Loads), text.Line(info.Description, max(c.out.width()-56, 24))})
+			rows = append(rows, []string{all[i].Ref, tierOf(info), string(info.Owner), strconv.Itoa(info.Loads), passed(info), text.Line(info.Description, max(c.out.width()-64, 24))})
 		}
 		c.table(rows)
 	})
 }
 
+// tierOf is the tier with the flags that stand beside it.
+func tierOf(info app.SkillInfo) string {
+	tier := string(info.Tier)
+	if info.Stale {
+		tier += ", stale"
+	}
+	if info.Pinned {
+		tier += ", pinned"
+	}
+	return tier
+}
+
+func passed(info app.SkillInfo) string {
+	if recent := info.Record.Recent; recent.Total() > 0 {
+		return strconv.Itoa(recent.Passes) + "/" + strconv.Itoa(recent.Total())
+	}
+	return "-"
+}
+
 func showSkill(ctx context.Context, c *console, a *app.App, name string) error {
-	found, err := a.Library.Get(ctx, name)
-	if errors.Is(err, skill.ErrNotFound) || errors.Is(err, skill.ErrAmbiguous) {
-		return app.Usagef("`assay skills list` shows the names.", "%v", err)
-	} else if err != nil {
+	found, err := a.Skill(ctx, name)
+	if err != nil {
 		return err
 	}
 	infos, err := a.Describe(found)
@@ -81,7 +98,7 @@ func showSkill(ctx context.Context, c *console, a *app.App, name string) error {
 		app.SkillInfo
 		Body string `json:"body"`
 	}{info, found.Body}, func() {
-		c.printf("%s (%s, owner %s, loaded %s)\n%s\n%s\n\n%s", info.Name, info.Tier, info.Owner, text.Count(info.Loads, "time"), info.Description, info.Path, strings.TrimSpace(found.Body))
+		c.printf("%s (%s, owner %s, loaded %s)\n%s\n%s\n\n%s", info.Name, tierOf(info), info.Owner, text.Count(info.Loads, "time"), info.Description, info.Path, strings.TrimSpace(found.Body))
 	})
 }
 
@@ -91,19 +108,20 @@ func searchSkills(ctx context.Context, c *console, a *app.App, query string, lim
 		Path        string  `json:"path"`
 		Score       float64 `json:"score"`
 		Description string  `json:"description"`
+		Tier        string  `json:"tier"`
 	}
 	if err := checkLimit(limit); err != nil {
 		return err
 	}
-	matches, err := a.Library.Search(ctx, query, limit)
+	matches, err := a.Ledger().Search(ctx, query, limit)
 	if err != nil {
 		return err
 	}
 	hits := []hit{}
 	var rows [][]string
 	for _, match := range matches {
-		hits = append(hits, hit{match.Name, match.Path, match.Score, match.Description})
-		rows = append(rows, []string{match.Ref, text.Line(match.Description, max(c.out.width()-32, 24))})
+		hits = append(hits, hit{match.Name, match.Skill.Path, match.Score, match.Skill.Description, string(match.Tier)})
+		rows = append(rows, []string{match.Skill.Ref, string(match.Tier), text.Line(match.Skill.Description, max(c.out.width()-46, 24))})
 	}
 	return c.report(hits, func() {
 		if c.table(rows); len(rows) == 0 {

@@ -31,7 +31,9 @@ func (ch *chat) slashCommands() []slashCommand {
 		})},
 		{[]string{"/undo"}, "[--force]", "take back the last turn: its files and its messages", ch.undo},
 		{[]string{"/directives"}, "[add TEXT | remove ID]", "list or change your rules", ch.directives},
-		{[]string{"/skills"}, "", "list the skills", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
+		{[]string{"/skills"}, "", "list the skills; /NAME uses one", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
+		{[]string{"/good"}, "", "count the last turn for the skill that it used", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), true) })},
+		{[]string{"/bad"}, "", "count it against", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), false) })},
 		{[]string{"/context"}, "", "show the size of the fixed prompt", quiet(func(ctx context.Context) error { return showContext(ctx, ch.console, ch.app) })},
 		{[]string{"/help"}, "", "show this list", quiet(ch.help)},
 		{[]string{"/quit", "/exit"}, "", "leave", quiet(func(context.Context) error { return io.EOF })},
@@ -58,6 +60,9 @@ func (ch *chat) slash(ctx context.Context, line string) (message string, err err
 			return "", nil
 		}
 		return message, err
+	}
+	if ch.app.SkillCommand(ctx, line) != "" {
+		return line, nil
 	}
 	advice := "/help lists them."
 	if near := text.Nearest(name, names); near != "" {

@@ -41,6 +41,9 @@ func (v *view) show(event agent.Event) {
 	}
 	switch body := event.Entry.Body.(type) {
 	case *journal.Request:
+		for _, use := range body.Skills {
+			v.showSkill(use)
+		}
 		if len(body.Offered) > 0 {
 			v.progress("· skills that may fit: " + strings.Join(body.Offered, ", "))
 		}
@@ -57,7 +60,9 @@ func (v *view) show(event agent.Event) {
 	case *journal.Nudge:
 		v.step(yellow, "↺ sent back: "+body.Text)
 	case *journal.Check:
-		v.line(&v.err, map[journal.CheckVerdict]style{"": dim, journal.CheckPass: green, journal.CheckFail: red, journal.CheckAltered: red, journal.CheckWasGreen: yellow}[body.Verdict], body.Describe())
+		v.showCheck(body)
+	case *journal.SideCheck:
+		v.showCheck(&body.Check)
 	case *journal.GoalReview:
 		if body.Basis != journal.BasisChecked {
 			v.notice(body.Describe())
@@ -104,10 +109,8 @@ func (v *view) showResult(result *journal.Result) {
 		v.line(&v.err, red, "  ✗ "+text.Line(result.Text, 400))
 	case result.Status != tool.StatusOK:
 		v.step(red, "  ✗ "+result.Text)
-	case result.Skill != nil && result.Skill.Action == tool.SkillLoaded:
-		v.step(green, fmt.Sprintf("  ✦ using the skill %s (experimental)", result.Skill.Name))
 	case result.Skill != nil:
-		v.line(&v.err, green, fmt.Sprintf("  ✦ %s the skill %s: %s", result.Skill.Action, result.Skill.Name, result.Skill.Path))
+		v.showSkill(*result.Skill)
 	}
 	v.showDiff(result.Diff)
 	for _, note := range result.Notes {
@@ -115,6 +118,24 @@ func (v *view) showResult(result *journal.Result) {
 			v.notice("  ! " + note.Text)
 		}
 	}
+}
+
+func (v *view) showSkill(use tool.SkillUse) {
+	switch use.Action {
+	case tool.SkillLoaded:
+		v.step(green, fmt.Sprintf("  ✦ using the skill %s (%s)", use.Name, use.Tier))
+	case tool.SkillProposed:
+		v.line(&v.err, green, fmt.Sprintf("  ✦ proposed a change to the skill %s: see `assay skills proposals`", use.Name))
+	default:
+		v.line(&v.err, green, fmt.Sprintf("  ✦ %s the skill %s: %s", use.Action, use.Name, use.Path))
+	}
+	for _, warning := range use.Warnings {
+		v.notice("  ! " + warning)
+	}
+}
+
+func (v *view) showCheck(check *journal.Check) {
+	v.line(&v.err, map[journal.CheckVerdict]style{"": dim, journal.CheckPass: green, journal.CheckFail: red, journal.CheckAltered: red, journal.CheckWasGreen: yellow}[check.Verdict], check.Describe())
 }
 
 func (v *view) showDiff(diff string) {

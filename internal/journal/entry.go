@@ -43,7 +43,7 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 // conversation if it is new. The entries returned are decoded from what was
 // stored, so that they are exactly what a later process will read.
 func (s *Store) Append(conversation *Conversation, bodies ...Body) ([]Entry, error) {
-	now := time.UnixMilli(time.Now().UnixMilli())
+	now := time.UnixMilli(s.Now().UnixMilli())
 	entries := make([]Entry, len(bodies))
 	err := s.write(func(tx *sql.Tx) error {
 		for i, body := range bodies {
@@ -90,9 +90,24 @@ func (s *Store) insertEntry(tx *sql.Tx, entry *Entry, body Body) error {
 	return err
 }
 
-// AppendToHome adds an entry that belongs to no conversation.
-func (s *Store) AppendToHome(body Body) error {
-	return s.write(func(tx *sql.Tx) error { return s.insertEntry(tx, &Entry{Time: time.Now()}, body) })
+// AppendToHome adds entries that belong to no conversation, in one transaction.
+func (s *Store) AppendToHome(bodies ...Body) error {
+	return s.write(func(tx *sql.Tx) error {
+		for _, body := range bodies {
+			if err := s.insertEntry(tx, &Entry{Time: s.Now()}, body); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Now is the time that a new entry would have.
+func (s *Store) Now() time.Time {
+	if s.Clock != nil {
+		return s.Clock()
+	}
+	return time.Now()
 }
 
 const entryColumns = `seq, conversation, time, kind, body`

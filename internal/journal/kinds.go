@@ -22,6 +22,8 @@ type Request struct {
 	Images  []llm.Image `json:"images,omitempty"`
 	Context string      `json:"context,omitempty"` // what Assay attached: the date, matching skills
 	Offered []string    `json:"offered,omitempty"` // the skills that Context suggests
+
+	Skills []tool.SkillUse `json:"skills,omitempty"` // those that were asked for by name, and are in Context
 }
 
 // Nudge is a message from Assay to the model within a turn.
@@ -165,13 +167,30 @@ func emptyBody(kind string) Body {
 		return new(Snapshot)
 	case "undo":
 		return new(Undo)
+	case "skill_usage":
+		return new(SkillUsage)
+	case "skill_change":
+		return new(SkillChange)
+	case "pin":
+		return new(Pin)
+	case "announcement":
+		return new(Announcement)
+	case "skill_use":
+		return new(SkillUse)
+	case "outcome":
+		return new(Outcome)
+	case "side_check":
+		return new(SideCheck)
+	case "line_run":
+		return new(LineRun)
+	case "pair":
+		return new(Pair)
+	case "verdict":
+		return new(Verdict)
+	case "probe":
+		return new(Probe)
+	case "skill_review":
+		return new(SkillReview)
 	}
 	return nil
-}
-
-func (r *Result) topic() Topic {
-	if r.Skill == nil {
-		return ""
-	}
-	return topicSkills
 }

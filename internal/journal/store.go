@@ -27,6 +27,9 @@ type Store struct {
 	// models are sent only what was stored, it keeps secrets from them too.
 	Mask func([]byte) []byte
 
+	// Clock, if set, dates new entries, so that a simulation can span months.
+	Clock func() time.Time
+
 	path   string
 	db     *sql.DB
 	insert *sql.Stmt
@@ -176,4 +179,9 @@ func scanAll[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error
 		all = append(all, item)
 	}
 	return all, rows.Err()
+}
+
+func scanOne[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
 }

@@ -21,6 +21,7 @@ type record struct {
 	focus    int    // where the turn under review starts, or the one that it corrects
 	requests string // the user's words from there on
 	reason   string
+	entries  []journal.Entry // from focus on
 }
 
 func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
@@ -29,6 +30,9 @@ func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
 		return nil, err
 	}
 	entries = journal.Live(slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Seq > turnEnd.Seq }))
+	if len(entries) == 0 {
+		entries = append(entries, turnEnd) // the rest has been erased
+	}
 	r := &record{}
 	if end, ok := turnEnd.Body.(*journal.TurnEnd); ok {
 		r.reason = end.Reflect
@@ -48,6 +52,7 @@ func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
 			turns, start, r.requests = turns-1, i, request.Text+"\n"+r.requests
 		}
 	}
+	r.entries = entries[start:]
 	earlier := journal.Transcript(entries[:start])
 	r.text, r.focus = earlier+journal.Transcript(entries[start:]), len(earlier)
 	return r, nil

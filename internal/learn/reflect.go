@@ -8,13 +8,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/tool/skills"
 )
 
 //go:embed prompts/reflect.md
@@ -39,7 +42,7 @@ type Reflector struct {
 	Store *journal.Store
 	Model llm.Model
 
-	SkillTools func(conversation string) []*tool.Tool
+	SkillTools func(skills.Options) []*tool.Tool
 	Guards     []tool.Guard
 	Related    func(ctx context.Context, request string) (string, error) // describes the skills that may cover a request
 
@@ -148,9 +151,14 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window i
 		return nil, err
 	}
 	conversation := journal.NewConversation(Purpose, source.ID, source.Folder)
+	tools := r.SkillTools(skills.Options{Conversation: source.ID, Screen: func(lesson skills.Lesson) (ledger.Basis, error) {
+		basis, err := Screen(record.entries, lesson, r.Store.Now())
+		basis.Reason = record.reason
+		return basis, err
+	}})
 	reflector := agent.Agent{
 		Model:  r.Model,
-		Door:   &tool.Door{Tools: tool.NewSet(append(r.SkillTools(source.ID), record.tool()), nil), Guards: r.Guards},
+		Door:   &tool.Door{Tools: tool.NewSet(append(tools, record.tool()), nil), Guards: r.Guards},
 		Limits: agent.Limits{Steps: maxSteps, Time: maxTime},
 		System: func(context.Context) (string, error) { return reflectPrompt, nil },
 	}
@@ -181,10 +189,14 @@ func overflowOf(turn *agent.Turn) *llm.Error {
 }
 
 func describe(use tool.SkillUse) string {
-	if use.Action == tool.SkillCreated {
-		return fmt.Sprintf("Learned the skill %s (experimental), saved in %s", use.Name, use.Path)
+	news := fmt.Sprintf("Reflection %s the skill %s: %s", use.Action, use.Name, use.Path)
+	switch use.Action {
+	case tool.SkillProposed:
+		return fmt.Sprintf("Reflection proposes a change to the skill %s: see `assay skills proposals`.", use.Name)
+	case tool.SkillCreated:
+		news = fmt.Sprintf("Learned the skill %s (experimental), saved in %s", use.Name, use.Path)
 	}
-	return fmt.Sprintf("Reflection %s the skill %s: %s", use.Action, use.Name, use.Path)
+	return strings.Join(append([]string{news}, use.Warnings...), "\n  ")
 }
 
 // reportUnsaved keeps a lesson that could not be written from passing for "nothing to save".

@@ -17,6 +17,7 @@ const realWork = 5
 
 // Why a turn is reflected on.
 const (
+	ReasonBlamed    = "a line of a skill proved wrong, and the skill needs a repair"
 	ReasonCorrected = "the user corrected the agent"
 	ReasonRecovered = "the agent recovered from a failure"
 	ReasonWorked    = "the task took real work"
@@ -35,15 +36,24 @@ var correction = sync.OnceValue(func() *regexp.Regexp {
 // Trigger marks a finished turn that deserves reflection. The steps of turns
 // that were halted or cut short count towards the turn that finishes their work.
 type Trigger struct {
-	steps []tool.Step
+	steps            []tool.Step
+	blamed, followed bool // a skill, in this turn
 }
+
+// Corrects reports whether a message reads like a correction.
+func Corrects(message string) bool { return correction().MatchString(text.Head(message, 600)) }
 
 // Apply implements agent.View.
 func (t *Trigger) Apply(entry journal.Entry) {
 	switch body := entry.Body.(type) {
 	case *journal.Result:
 		t.steps = append(t.steps, tool.Step{Result: tool.Result{Status: body.Status, Class: body.Class, Skill: body.Skill}})
+	case *journal.LineRun:
+		t.blamed = t.blamed || body.Fault != ""
+	case *journal.SkillUse:
+		t.followed = t.followed || body.Ran && !body.Corrected
 	case *journal.TurnEnd:
+		t.blamed, t.followed = false, false
 		if body.Status == journal.StatusDone {
 			t.Reset()
 		}
@@ -51,37 +61,47 @@ func (t *Trigger) Apply(entry journal.Entry) {
 }
 
 // Reset implements agent.View.
-func (t *Trigger) Reset() { t.steps = nil }
+func (t *Trigger) Reset() { *t = Trigger{} }
 
 // Standing implements agent.View.
 func (*Trigger) Standing() string { return "" }
 
 // Finish implements agent.Finisher.
 func (t *Trigger) Finish(_ context.Context, turn *agent.Turn) error {
-	if turn.End.Status == journal.StatusDone {
-		turn.End.Reflect = worthReflecting(turn.Request.Text, turn.Conversation().TurnCount() > 1, t.steps)
+	switch status := turn.End.Status; {
+	case slices.ContainsFunc(t.steps, savesSkill): // the lesson has been written down already
+	case t.blamed && status != journal.StatusCancelled:
+		turn.End.Reflect = ReasonBlamed
+	case status == journal.StatusDone:
+		// Work that followed a skill and met no trouble has nothing to add to it.
+		if reason := worthReflecting(turn.Request.Text, turn.Conversation().TurnCount() > 1, t.steps); reason != ReasonWorked || !t.followed {
+			turn.End.Reflect = reason
+		}
 	}
 	return nil
 }
 
+func savesSkill(step tool.Step) bool {
+	return step.Result.Skill != nil && step.Result.Skill.Action != tool.SkillLoaded
+}
+
 func worthReflecting(request string, followsAnswer bool, steps []tool.Step) string {
-	saved := func(step tool.Step) bool {
-		return step.Result.Skill != nil && step.Result.Skill.Action != tool.SkillLoaded
+	steps = slices.DeleteFunc(slices.Clone(steps), func(step tool.Step) bool { return step.Result.Class == tool.ClassTransient })
+	if slices.ContainsFunc(steps, savesSkill) {
+		return ""
 	}
-	if slices.ContainsFunc(steps, saved) {
-		return "" // the lesson has been written down already
-	}
-	if followsAnswer && correction().MatchString(text.Head(request, 600)) {
+	if followsAnswer && Corrects(request) {
 		return ReasonCorrected
 	}
 	failed, succeeded := false, 0
 	for _, step := range steps {
 		switch result := step.Result; {
+		case result.Skill != nil: // loading one is no work
 		case result.Status == tool.StatusOK && failed:
 			return ReasonRecovered
 		case result.Status == tool.StatusOK:
 			succeeded++
-		case result.Class != tool.ClassTransient:
+		default:
 			// A refusal has a class only if the call was certain to fail.
 			failed = failed || result.Status == tool.StatusFailed || result.Class != ""
 		}

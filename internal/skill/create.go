@@ -41,6 +41,12 @@ func (d Draft) document() document {
 	return doc
 }
 
+// Preview is the skill that the draft would make, without a place in the library.
+func (d Draft) Preview() Skill {
+	doc := d.document()
+	return Skill{Name: Slug(path.Base(cmp.Or(d.Name, doc.name))), Description: doc.description, Body: doc.body, BodyLine: doc.bodyLine, Metadata: doc.metadata}
+}
+
 // id returns the folder for a new skill, with each part spelt as a name.
 func (d Draft) id() (string, error) {
 	parts := strings.Split(d.Name, "/")
@@ -62,6 +68,11 @@ func (d Draft) id() (string, error) {
 // Create adds a skill, which appears whole or not at all. It fails with
 // ErrExists if the name is taken in any category.
 func (l *Library) Create(ctx context.Context, draft Draft) (Skill, error) {
+	return l.CreateWith(ctx, draft, nil)
+}
+
+// CreateWith is Create with a change, such as support files, made before the skill appears.
+func (l *Library) CreateWith(ctx context.Context, draft Draft, change func(*Revision) error) (Skill, error) {
 	doc := draft.document()
 	draft.Name = cmp.Or(draft.Name, doc.name)
 	id, err := draft.id()
@@ -89,6 +100,11 @@ func (l *Library) Create(ctx context.Context, draft Draft) (Skill, error) {
 	defer os.RemoveAll(staged)
 	if err := fsutil.WriteFile(filepath.Join(staged, FileName), data, 0o644); err != nil {
 		return Skill{}, err
+	}
+	if change != nil {
+		if err := change(&Revision{Skill{Name: doc.name, Description: doc.description, Path: filepath.Join(staged, FileName)}}); err != nil {
+			return Skill{}, err
+		}
 	}
 	if err := move(staged, filepath.Join(l.root, id)); err != nil {
 		return Skill{}, err
@@ -133,6 +149,23 @@ func (l *Library) Archive(ctx context.Context, name string) (string, error) {
 		to = vacant(to + "-" + time.Now().UTC().Format("20060102150405"))
 	}
 	return to, move(e.Dir(), to)
+}
+
+// Restore moves the archived folder at from back into the library as id.
+func (l *Library) Restore(ctx context.Context, from, id string) (Skill, error) {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return Skill{}, err
+	}
+	defer unlock()
+	to := filepath.Join(l.root, id)
+	if exists(to) {
+		return Skill{}, fmt.Errorf("%w %q; archive or rename that one first", ErrExists, id)
+	}
+	if err := move(from, to); err != nil {
+		return Skill{}, err
+	}
+	return l.Get(ctx, id)
 }
 
 func move(from, to string) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -36,40 +35,64 @@ func TestCreate(t *testing.T) {
 	}
 }
 
-func TestEditsKeepWhatTheyReplace(t *testing.T) {
+// revise makes a change and puts it live.
+func revise(t *testing.T, lib *Library, name string, change func(*Revision) error) (Skill, error) {
+	s := must(lib.Get(t.Context(), name))
+	from, to, err := lib.Revise(s, change)
+	if err != nil {
+		return Skill{}, err
+	}
+	if must(Version(s)) != from {
+		t.Error("a revision changed the live skill")
+	}
+	check(t, lib.Install(t.Context(), s, from, to))
+	if must(Version(s)) != to {
+		t.Error("the installed files are not the revised ones")
+	}
+	return lib.Get(t.Context(), name)
+}
+
+func TestEveryVersionIsKept(t *testing.T) {
 	lib, ctx := library(t, map[string]string{"notes": foreign}), t.Context()
-	s := must(lib.Edit(ctx, Draft{Name: "notes", Content: "One. One."}))
+	first := must(Version(must(lib.Get(ctx, "notes"))))
+	edit := func(change func(*Revision) error) Skill { return must(revise(t, lib, "notes", change)) }
+	s := edit(func(r *Revision) error { return r.Edit(Draft{Content: "One. One."}) })
 	if s.Description != "Fixes bug #12" || s.Metadata["version"] != "1.10" || s.Body != "One. One.\n" {
 		t.Errorf("a new body lost the front matter: %+v", s)
 	}
-	for want, r := range map[string]Replacement{
+	for want, replacement := range map[string]Replacement{
 		"2 times":                  {Old: "One", New: "Two"},
 		"nearest line is: One. On": {Old: "One, One.", New: "Two"},
 		"is empty":                 {New: "Two"},
 		"needs instructions":       {Old: "One. One."},
 	} {
-		_, err := lib.Patch(ctx, "notes", r)
+		_, err := revise(t, lib, "notes", func(r *Revision) error { return r.Patch(replacement) })
 		wantError(t, err, want)
 	}
-	must(lib.Patch(ctx, "notes", Replacement{Old: "One", New: "Two", All: true}))
-	if s = must(lib.Edit(ctx, Draft{Name: "notes", Content: "---\nname: renamed\ndescription: New\n---\n"})); s.Name != "notes" || s.Body != "Two. Two.\n" {
-		t.Errorf("got %+v", s)
+	s = edit(func(r *Revision) error {
+		return errors.Join(
+			r.Patch(Replacement{Old: "One", New: "Two", All: true}),
+			r.Edit(Draft{Content: "---\nname: renamed\ndescription: New\n---\n"}),
+			r.WriteFile("scripts/x.sh", "#!/bin/sh\necho 1\n"),
+			r.Patch(Replacement{File: "scripts/x.sh", Old: "1", New: "2"}))
+	})
+	if s.Name != "notes" || s.Body != "Two. Two.\n" || must(os.Stat(filepath.Join(s.Dir(), "scripts/x.sh"))).Mode()&0o100 == 0 {
+		t.Errorf("got %+v, or a script that cannot be run", s)
 	}
-	must(lib.WriteFile(ctx, "notes", "scripts/x.sh", "#!/bin/sh\necho 1\n"))
-	must(lib.Patch(ctx, "notes", Replacement{File: "scripts/x.sh", Old: "1", New: "2"}))
-	if must(os.Stat(filepath.Join(s.Dir(), "scripts/x.sh"))).Mode()&0o100 == 0 {
-		t.Error("the script cannot be run")
+	scripted := must(Version(s))
+	put(t, s.Dir(), ".git/HEAD", "mine")
+	if edit(func(r *Revision) error { return r.RemoveFile("scripts/x.sh") }); len(must(Files(s))) > 0 {
+		t.Error("the script is still there")
 	}
-	must(lib.RemoveFile(ctx, "notes", "scripts/x.sh"))
-
-	var kept []string
-	for _, pattern := range []string{FileName, "scripts/x.sh"} {
-		for _, path := range must(filepath.Glob(filepath.Join(lib.Root(), HistoryDir, "notes", "*", pattern))) {
-			kept = append(kept, string(must(os.ReadFile(path))))
-		}
+	if got := must(ReadFile(must(lib.At(s, scripted)), "scripts/x.sh")); got != "#!/bin/sh\necho 2\n" {
+		t.Errorf("kept %q", got)
 	}
-	if len(kept) != 5 || kept[0] != foreign || !slices.Contains(kept, "#!/bin/sh\necho 2\n") || len(must(Files(s))) > 0 {
-		t.Errorf("kept %q", kept)
+	if err := lib.Install(ctx, s, scripted, first); !errors.Is(err, ErrChanged) {
+		t.Errorf("a change made meanwhile was overwritten: %v", err)
+	}
+	check(t, lib.Install(ctx, s, must(Version(s)), first))
+	if string(must(os.ReadFile(s.Path))) != foreign || !exists(s.Dir()+"/.git/HEAD") {
+		t.Error("the first version did not come back byte for byte, or .git was lost")
 	}
 }
 
@@ -80,8 +103,8 @@ func TestFilesStayInsideTheSkill(t *testing.T) {
 	check(t, errors.Join(os.Symlink(outside, s.Dir()+"/dir"), os.Symlink(outside+"/private", s.Dir()+"/file")))
 	for _, name := range []string{"../x", outside + "/private", "dir/private", "dir/new", "file", ".", "", ".git/config"} {
 		_, readErr := ReadFile(s, name)
-		_, writeErr := lib.WriteFile(ctx, "deploy", name, "x")
-		_, removeErr := lib.RemoveFile(ctx, "deploy", name)
+		_, _, writeErr := lib.Revise(s, func(r *Revision) error { return r.WriteFile(name, "x") })
+		_, _, removeErr := lib.Revise(s, func(r *Revision) error { return r.RemoveFile(name) })
 		if readErr == nil || writeErr == nil || removeErr == nil {
 			t.Errorf("%q: %v, %v, %v", name, readErr, writeErr, removeErr)
 		}
@@ -89,9 +112,9 @@ func TestFilesStayInsideTheSkill(t *testing.T) {
 	if len(must(os.ReadDir(outside))) != 1 || string(must(os.ReadFile(outside+"/private"))) != "mine" {
 		t.Error("a file outside changed")
 	}
-	_, err := lib.RemoveFile(ctx, "deploy", "./skill.md")
+	_, _, err := lib.Revise(s, func(r *Revision) error { return r.RemoveFile("./skill.md") })
 	wantError(t, err, "cannot be without")
-	_, err = lib.WriteFile(ctx, "deploy", "x/../SKILL.md", "")
+	_, _, err = lib.Revise(s, func(r *Revision) error { return r.WriteFile("x/../SKILL.md", "") })
 	wantError(t, err, "needs instructions")
 }
 

@@ -34,7 +34,7 @@ func allFiles(s Skill) ([]string, error) {
 			return fmt.Errorf("in %s: %w", s.Dir(), err)
 		case seen > MaxFiles:
 			return fmt.Errorf("%s holds over %d files; move some out of it", s.Dir(), MaxFiles)
-		case name != "." && isClutter(entry.Name()):
+		case name != "." && (isClutter(entry.Name()) || strings.HasPrefix(entry.Name(), ".new-")):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -111,4 +111,11 @@ func localName(s Skill, name string) (string, error) {
 		return "", fmt.Errorf("%q is not a file inside the skill's folder; give a path such as references/notes.md", name)
 	}
 	return local, nil
+}
+
+// hashOf tells apart the versions of a file that cannot be shown.
+func hashOf(s Skill, name string) string {
+	content := sha256.New()
+	_ = copyFile(content, filepath.Join(s.Dir(), name), MaxFolderBytes) // one that cannot be read counts as empty
+	return hex.EncodeToString(content.Sum(nil)[:8])
 }

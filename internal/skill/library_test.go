@@ -173,7 +173,14 @@ func TestEightProcessesShareANewIndex(t *testing.T) {
 			must(lib.Recall(t.Context(), "publish the site", 3))
 			name := fmt.Sprintf("made%dx%d", os.Getpid(), i)
 			must(lib.Create(t.Context(), Draft{Name: name, Description: "d", Content: "b"}))
-			must(lib.Patch(t.Context(), "deploy", Replacement{Old: "Run make.", New: "Run make.\n" + name}))
+			for err := ErrChanged; err != nil; {
+				s := must(lib.Get(t.Context(), "deploy"))
+				from, to, failed := lib.Revise(s, func(r *Revision) error { return r.Patch(Replacement{Old: "Run make.", New: "Run make.\n" + name}) })
+				check(t, failed)
+				if err = lib.Install(t.Context(), s, from, to); !errors.Is(err, ErrChanged) {
+					check(t, err)
+				}
+			}
 			if problems := must(lib.Problems(t.Context())); len(problems) > 0 {
 				t.Fatal(problems)
 			}

@@ -140,7 +140,7 @@ func TestReferenceValidatorAcceptsWhatIsWritten(t *testing.T) {
 	for _, s := range []Skill{
 		must(lib.Create(t.Context(), Draft{Content: foreign})),
 		must(lib.Create(t.Context(), Draft{Name: "Café_2.0", Category: "a/b", Description: "Use when: a ----- b\n#c", Content: "Do.", Metadata: awkward})),
-		must(lib.Patch(t.Context(), "old", Replacement{Old: "Body", New: "Text"})),
+		must(revise(t, lib, "old", func(r *Revision) error { return r.Patch(Replacement{Old: "Body", New: "Text"}) })),
 	} {
 		if out, err := exec.CommandContext(t.Context(), validator, "validate", s.Dir()).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", s.ID, err, out)

@@ -28,6 +28,9 @@ import (
 // FileName is the file that makes a folder a skill. Case is ignored on reading.
 const FileName = "SKILL.md"
 
+// DirVariable stands for the skill's own folder in its text.
+const DirVariable = "${HERMES_SKILL_DIR}"
+
 // The limits of a skill. The first three are the format's, in characters.
 const (
 	MaxName          = 64
@@ -54,6 +57,24 @@ type Skill struct {
 
 // Dir returns the skill's folder.
 func (s Skill) Dir() string { return filepath.Dir(s.Path) }
+
+// Whole returns the skill with its body, which a list or a search leaves out.
+func (s Skill) Whole() (Skill, error) {
+	if s.BodyLine > 0 {
+		return s, nil
+	}
+	return s.Reread()
+}
+
+// Reread returns the skill as its file now is.
+func (s Skill) Reread() (Skill, error) {
+	now, err := load(filepath.Dir(s.Dir()), filepath.Base(s.Dir())+"/"+filepath.Base(s.Path))
+	s.Description, s.Platforms, s.Body, s.BodyLine, s.Metadata = now.Description, now.Platforms, now.Body, now.BodyLine, now.Metadata
+	return s, err
+}
+
+// Check returns the command with which the skill's author says it can be checked, or "".
+func (s Skill) Check() string { return strings.TrimSpace(s.Metadata["check"]) }
 
 // RunsHere reports whether the skill is meant for this operating system.
 func (s Skill) RunsHere() bool { return runsOn(s.Platforms, runtime.GOOS) }

@@ -39,6 +39,7 @@ type Result struct {
 	Class     Class    `json:"class,omitempty"`     // set by the tool when it knows the cause
 	ExitCode  *int     `json:"exit_code,omitempty"` // of a command that ran to its end
 	TimedOut  bool     `json:"timed_out,omitempty"`
+	Denied    bool     `json:"denied,omitempty"`    // the sandbox stopped it
 	Truncated bool     `json:"truncated,omitempty"` // Text says what was cut and how to get it
 	Paths     []string `json:"paths,omitempty"`     // absolute paths that it wrote or removed
 	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
@@ -80,9 +81,13 @@ func (r Result) ForModel() string {
 type SkillUse struct {
 	Action  SkillAction `json:"action"`
 	Name    string      `json:"name"`
+	ID      string      `json:"id"` // its folder within the library
+	Tier    string      `json:"tier,omitempty"`
 	Path    string      `json:"path"`              // of its SKILL.md
 	Version string      `json:"version,omitempty"` // the hash of its files after the call
 	Secrets []string    `json:"secrets,omitempty"` // the variables that it declares
+
+	Warnings []string `json:"warnings,omitempty"` // for the user
 }
 
 // SkillAction is something done with a skill.
@@ -94,6 +99,7 @@ const (
 	SkillCreated  SkillAction = "created"
 	SkillUpdated  SkillAction = "updated"
 	SkillArchived SkillAction = "archived"
+	SkillProposed SkillAction = "proposed"
 )
 
 // OK returns a successful result.

@@ -177,21 +177,9 @@ func (t *Tracker) run(ctx context.Context, command string) (*journal.Check, erro
 func (t *Tracker) runAll(ctx context.Context, turn *agent.Turn) ([]journal.Check, error) {
 	var checks []journal.Check
 	for _, command := range t.goal.Checks {
-		before := t.baseline[command]
-		changed, extended := compare(t.Runner.Workspace(), before.Baseline)
-		check, err := t.run(ctx, command)
+		check, err := t.After(ctx, t.baseline[command])
 		if err != nil {
 			return nil, err
-		}
-		switch check.Changed, check.Extended = changed, extended; {
-		case !check.Green:
-			check.Verdict = journal.CheckFail
-		case before.Green && (len(changed) == 0 || t.mayChangeTests):
-			check.Verdict = journal.CheckWasGreen
-		case len(changed) > 0:
-			check.Verdict = journal.CheckAltered
-		default:
-			check.Verdict = journal.CheckPass
 		}
 		if err := turn.Record(check); err != nil {
 			return nil, err

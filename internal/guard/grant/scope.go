@@ -20,8 +20,11 @@ type Scope struct {
 
 // Apply implements agent.View.
 func (s *Scope) Apply(entry journal.Entry) {
+	if request, ok := entry.Body.(*journal.Request); ok {
+		s.skills = append(s.skills, request.Skills...)
+	}
 	result, ok := entry.Body.(*journal.Result)
-	if !ok || result.Skill == nil {
+	if !ok || result.Skill == nil || result.Skill.Action == tool.SkillProposed {
 		return
 	}
 	s.skills = slices.DeleteFunc(s.skills, func(use tool.SkillUse) bool { return use.Path == result.Skill.Path })

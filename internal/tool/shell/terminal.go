@@ -75,6 +75,7 @@ func (s *shell) run(ctx context.Context, command sandbox.Command) tool.Result {
 			Text: fmt.Sprintf("A command created %s, which the sandbox protects. It now has .denied in its name.", brief(strings.Join(moved, ", ")))})
 	}
 	denied := blameSandbox(&result, outcome.Denial)
+	result.Denied = outcome.Denial != nil
 	result.Text = compose(ctx, outcome.Output,
 		when(outcome.LostDir != "", fmt.Sprintf("[%s is gone, so this ran in %s]", brief(outcome.LostDir), brief(s.helper.Workspace()))),
 		when(outcome.NewDir != "", fmt.Sprintf("[The current folder is now %s]", brief(outcome.NewDir))),

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -31,7 +31,7 @@ func (t toolbox) list(ctx context.Context, args listArgs) tool.Result {
 	if err != nil {
 		return failure(err)
 	}
-	found = slices.DeleteFunc(found, func(s skill.Skill) bool { return !s.RunsHere() })
+	found = slices.DeleteFunc(found, func(r ledger.Record) bool { return !r.Skill.RunsHere() || r.Withheld() })
 	limit := tool.OutputLimit(ctx)
 	switch {
 	case len(found) == 0 && query != "":
@@ -41,8 +41,8 @@ func (t toolbox) list(ctx context.Context, args listArgs) tool.Result {
 	}
 	if category := strings.ToLower(strings.Trim(args.Category, "/ ")); category != "" {
 		others := categories(found)
-		found = slices.DeleteFunc(found, func(s skill.Skill) bool {
-			return !strings.HasPrefix(strings.ToLower(s.Category)+"/", category+"/")
+		found = slices.DeleteFunc(found, func(r ledger.Record) bool {
+			return !strings.HasPrefix(strings.ToLower(r.Skill.Category)+"/", category+"/")
 		})
 		if len(found) == 0 {
 			return tool.OK(text.Head("No skill was found in that category. Leave it out"+others, limit))
@@ -61,25 +61,29 @@ func (t toolbox) list(ctx context.Context, args listArgs) tool.Result {
 	return listing(found, args.Offset, size, limit)
 }
 
-func (t toolbox) find(ctx context.Context, query string) ([]skill.Skill, error) {
+func (t toolbox) find(ctx context.Context, query string) ([]ledger.Record, error) {
 	if query == "" {
-		return t.lib.List(ctx)
+		all, err := t.book.Library.List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return t.book.Judge(all...)
 	}
 	const mostMatches = 200
-	matches, err := t.lib.Search(ctx, query, mostMatches)
-	found := make([]skill.Skill, len(matches))
+	matches, err := t.book.Search(ctx, query, mostMatches)
+	found := make([]ledger.Record, len(matches))
 	for i, m := range matches {
-		found[i] = m.Skill
+		found[i] = m.Record
 	}
 	return found, err
 }
 
 // categories ends a sentence with the categories that found has.
-func categories(found []skill.Skill) string {
+func categories(found []ledger.Record) string {
 	var names []string
-	for _, s := range found {
-		if s.Category != "" {
-			names = append(names, s.Category)
+	for _, r := range found {
+		if r.Skill.Category != "" {
+			names = append(names, r.Skill.Category)
 		}
 	}
 	if len(names) == 0 {
@@ -89,19 +93,19 @@ func categories(found []skill.Skill) string {
 	return ", or try: " + strings.Join(slices.Compact(names), ", ")
 }
 
-func listing(found []skill.Skill, offset, size, limit int) tool.Result {
+func listing(found []ledger.Record, offset, size, limit int) tool.Result {
 	const note = "[%d more. Repeat this call with offset=%d, or narrow it with a query.]"
 	limit -= len(fmt.Sprintf(note, len(found), len(found)))
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, experimental (unproven). Load one with skill_view.\n", text.Count(len(found), "skill"))
+	fmt.Fprintf(&b, "%s, each with its tier. Load one with skill_view.\n", text.Count(len(found), "skill"))
 	next := offset
 	for ; next < len(found) && next-offset < size; next++ {
-		s := found[next]
+		s := found[next].Skill
 		line := "- " + s.Ref
 		if s.Category != "" && s.Ref != s.ID {
 			line += " [" + s.Category + "]"
 		}
-		line += ": " + text.Line(s.Description, listDescription) + "\n"
+		line += ": " + text.Line(s.Description, listDescription) + " [" + found[next].Label() + "]\n"
 		if b.Len()+len(line) > limit && next > offset {
 			break
 		}

@@ -6,106 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
-	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
-// maxOperations is the most changes that one call may make.
-const maxOperations = 20
-
-type operation struct {
-	Action      string  `json:"action,omitempty" enum:"create,patch,edit,delete,write_file,remove_file"`
-	Name        string  `json:"name,omitempty" jsonschema:"lower-case-with-hyphens"`
-	Description string  `json:"description,omitempty" jsonschema:"what it does and when to use it"`
-	Content     string  `json:"content,omitempty" jsonschema:"create, edit: steps and pitfalls in Markdown"`
-	Category    string  `json:"category,omitempty"`
-	OldString   string  `json:"old_string,omitempty" jsonschema:"patch: exact text"`
-	NewString   *string `json:"new_string,omitempty"`
-	FilePath    string  `json:"file_path,omitempty" jsonschema:"a support file, such as scripts/x.sh"`
-	FileContent *string `json:"file_content,omitempty"`
-	ReplaceAll  bool    `json:"replace_all,omitempty" hidden:"true"`
-}
-
-type manageArgs struct {
-	operation
-	Operations []operation `json:"operations,omitempty" hidden:"true"`
-}
-
-// plan returns the call's operations, which all concern one skill: a result
-// records one, and the user approves a change to one.
-func (a manageArgs) plan() ([]operation, error) {
-	ops := a.Operations
-	switch {
-	case len(ops) == 0:
-		ops = []operation{a.operation}
-	case a.Action != "":
-		return nil, errors.New("give either action or operations, not both")
-	case len(ops) > maxOperations:
-		return nil, fmt.Errorf("one call can make at most %d operations", maxOperations)
-	}
-	for i := range ops {
-		op := &ops[i]
-		op.Name = cmp.Or(op.Name, a.Name, ops[0].Name)
-		switch missing := op.missing(); {
-		case missing != "":
-			return nil, fmt.Errorf("%s needs %s", cmp.Or(op.Action, "skill_manage"), missing)
-		case op.Name != ops[0].Name:
-			return nil, errors.New("one call changes one skill; make a call for each")
-		case op.Action == "create" && i > 0, op.Action == "delete" && len(ops) > 1:
-			return nil, errors.New("create must come first, and delete must be alone in its call")
-		}
-	}
-	return ops, nil
-}
-
-// missing names the argument that the action lacks.
-func (op operation) missing() string {
-	switch {
-	case op.Action == "":
-		return "action: create, patch, edit, delete, write_file or remove_file"
-	case op.Name == "":
-		return "name"
-	case op.Action == "create" && op.Content == "", op.Action == "edit" && op.Content == "" && op.Description == "":
-		return "content: the instructions in Markdown"
-	case op.Action == "patch" && (op.OldString == "" || op.NewString == nil):
-		return "old_string and new_string; to replace all the text, use edit"
-	case strings.HasSuffix(op.Action, "_file") && op.FilePath == "":
-		return "file_path"
-	case op.Action == "write_file" && op.FileContent == nil && op.Content == "":
-		return "file_content"
-	}
-	return ""
-}
-
-func (t toolbox) manageEffects(args manageArgs) tool.Effects {
-	ops, err := args.plan()
-	if err != nil || ops[0].Action == "create" {
-		return tool.Effects{}
-	}
-	verb := "changes"
-	if ops[0].Action == "delete" {
-		verb = "archives"
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	s, err := t.lib.Get(ctx, ops[0].Name)
-	if errors.Is(err, skill.ErrNotFound) || errors.Is(err, skill.ErrAmbiguous) {
-		return tool.Effects{} // the call will fail and say why
-	}
-	if err == nil && t.opts.Owner != nil {
-		if owner, err := t.opts.Owner(ctx, s.Path); err == nil && owner == OwnerAgent {
-			return tool.Effects{}
-		}
-	}
-	return tool.Effects{Confirm: fmt.Sprintf("%s the skill %s, which Assay did not write", verb, cmp.Or(s.Ref, ops[0].Name))}
-}
-
-func (t toolbox) manage(ctx context.Context, args manageArgs) tool.Result {
+func (t toolbox) manage(ctx context.Context, args manageArgs, cites []int64) tool.Result {
 	ops, err := args.plan()
 	if err != nil {
 		return tool.Failf(tool.ClassLasting, "Nothing was changed: %v.", err)
@@ -113,44 +21,19 @@ func (t toolbox) manage(ctx context.Context, args manageArgs) tool.Result {
 	if err := t.vet(ops); err != nil {
 		return tool.Refusef("Nothing was changed: %v", err)
 	}
-	action := tool.SkillCreated
-	var s skill.Skill
-	if ops[0].Action != "create" {
-		action = tool.SkillUpdated
-		if s, err = t.lib.Get(ctx, ops[0].Name); err != nil {
-			return failure(err)
-		}
+	if ops[0].Action == "create" {
+		return t.create(ctx, ops, cites)
 	}
-	if ops[0].Action == "delete" {
-		return t.archive(ctx, s)
+	s, err := t.book.Library.Get(ctx, ops[0].Name)
+	if err != nil {
+		return failure(err)
 	}
-
-	result := tool.OK("")
-	for i, op := range ops {
-		file := op.file()
-		before := contentOf(s, file)
-		changed, err := t.apply(ctx, s, op)
-		if err != nil && i == 0 {
-			return failure(err)
-		}
-		if err != nil {
-			failed := failure(err)
-			result.Status, result.Class = failed.Status, failed.Class
-			result.Text += fmt.Sprintf("Operation %d failed, and any after it were not tried: %s", i+1, failed.Text)
-			break
-		}
-		s = changed
-		result.Text += op.report(s)
-		result.Paths = append(result.Paths, pathOf(s, file))
-		result.Diff += udiff.Unified(file, file, before, contentOf(s, file))
-	}
-	result.Skill = use(action, s)
-	return result
+	return t.change(ctx, s, ops, cites)
 }
 
 func (t toolbox) vet(ops []operation) error {
 	for _, op := range ops {
-		for _, text := range []*string{&op.Name, &op.Description, &op.Content, op.NewString, op.FileContent} {
+		for _, text := range []*string{&op.Name, &op.Description, &op.Content, &op.Check, op.NewString, op.FileContent} {
 			if text == nil || t.opts.Vet == nil {
 				continue
 			}
@@ -162,72 +45,82 @@ func (t toolbox) vet(ops []operation) error {
 	return nil
 }
 
-func (t toolbox) apply(ctx context.Context, s skill.Skill, op operation) (skill.Skill, error) {
-	switch op.Action {
-	case "create":
-		return t.lib.Create(ctx, skill.Draft{Name: op.Name, Category: op.Category, Description: op.Description, Content: op.Content})
-	case "edit":
-		if op.file() != skill.FileName {
-			return s, errors.New("edit replaces the instructions; use write_file for a support file")
+func (t toolbox) create(ctx context.Context, ops []operation, cites []int64) tool.Result {
+	draft := ops[0].draft().Preview()
+	if t.opts.Screen != nil {
+		if twin, ok := t.twinOf(ctx, draft); ok {
+			ops[0] = operation{Action: "edit", Content: keepPitfalls(twin.Body, draft.Body), Check: draft.Check(), Reason: "it was learned again, as " + draft.Name}
+			result := t.change(ctx, twin, ops, cites)
+			result.Text = fmt.Sprintf("That nearly repeats the skill %s, so it is taken as an edit of that one. %s", twin.Ref, result.Text)
+			return result
 		}
-		return t.lib.Edit(ctx, skill.Draft{Name: s.ID, Description: op.Description, Content: unexpand(s, op.Content)})
-	case "patch":
-		r := skill.Replacement{File: op.FilePath, Old: op.OldString, New: *op.NewString, All: op.ReplaceAll}
-		if op.file() == skill.FileName {
-			r.Old, r.New = unexpand(s, r.Old), unexpand(s, r.New)
-		}
-		return t.lib.Patch(ctx, s.ID, r)
-	case "write_file":
-		return t.lib.WriteFile(ctx, s.ID, op.FilePath, *cmp.Or(op.FileContent, &op.Content))
-	default:
-		return t.lib.RemoveFile(ctx, s.ID, op.FilePath)
 	}
-}
-
-func (t toolbox) archive(ctx context.Context, s skill.Skill) tool.Result {
-	archived := use(tool.SkillArchived, s)
-	to, err := t.lib.Archive(ctx, s.ID)
+	basis, err := t.basis("", "", draft.Body, cites)
+	if err != nil {
+		return tool.Refusef("Not saved: %v.", err)
+	}
+	basis.Reason = cmp.Or(ops[0].Reason, basis.Reason)
+	s, change, err := t.book.Create(ctx, ops[0].draft(), func(r *skill.Revision) error { return applyAll(r, draft, ops) }, basis)
 	if err != nil {
 		return failure(err)
 	}
-	result := tool.OK(fmt.Sprintf("Archived skill %s. Its files are now in %s.", s.Ref, to))
-	result.Skill, result.Paths = archived, []string{s.Dir(), to}
-	return result
+	return t.report(s, change)
 }
 
-// file is the file of the skill that op changes.
-func (op operation) file() string {
-	if op.Action == "create" || op.FilePath == "" || strings.EqualFold(op.FilePath, skill.FileName) {
-		return skill.FileName
+func (t toolbox) change(ctx context.Context, s skill.Skill, ops []operation, cites []int64) tool.Result {
+	edit, after := func(r *skill.Revision) error { return applyAll(r, s, ops) }, skill.Skill{}
+	if ops[0].Action != "delete" {
+		var err error
+		if after, err = t.book.Library.Preview(s, edit); err != nil {
+			return failure(err)
+		}
 	}
-	return op.FilePath
-}
-
-func (op operation) report(s skill.Skill) string {
-	switch op.Action {
-	case "create":
-		return fmt.Sprintf("Created skill %s at %s.\n", s.Ref, s.Path)
-	case "remove_file":
-		return fmt.Sprintf("Removed %s from skill %s.\n", op.file(), s.Ref)
+	if after.Body == s.Body && len(ops) == 1 && ops[0].Action == "edit" && ops[0].Description == "" && after.Check() == s.Check() {
+		return tool.OK(fmt.Sprintf("Skill %s already says that.", s.Ref))
 	}
-	return fmt.Sprintf("Saved %s of skill %s.\n", op.file(), s.Ref)
-}
-
-func pathOf(s skill.Skill, file string) string {
+	basis, err := t.basis(s.ID, s.Body, after.Body, cites)
+	if err != nil {
+		return tool.Refusef("Not saved: %v.", err)
+	}
+	basis.Reason = cmp.Or(ops[0].Reason, basis.Reason)
+	var change *journal.SkillChange
+	if ops[0].Action == "delete" {
+		change, err = t.book.Archive(ctx, s, basis)
+	} else {
+		change, err = t.book.Change(ctx, s, edit, basis)
+	}
 	switch {
-	case file == skill.FileName:
-		return s.Path
-	case filepath.IsAbs(file):
-		return file
+	case errors.Is(err, ledger.ErrSame):
+		return tool.OK(fmt.Sprintf("Skill %s already says that.", s.Ref))
+	case err != nil:
+		return failure(err)
 	}
-	return filepath.Join(s.Dir(), file)
+	return t.report(s, change)
 }
 
-// contentOf is "" for a file that is not there or cannot be shown in a diff.
-func contentOf(s skill.Skill, file string) string {
-	if s.Path == "" {
-		return ""
+func (t toolbox) report(s skill.Skill, change *journal.SkillChange) tool.Result {
+	result := tool.Result{Status: tool.StatusOK, Paths: []string{s.Path}}
+	action := tool.SkillUpdated
+	switch change.Change {
+	case journal.ChangeCreated:
+		action, result.Text = tool.SkillCreated, fmt.Sprintf("Created skill %s at %s.", s.Ref, s.Path)
+	case journal.ChangeArchived:
+		to := filepath.Join(t.book.Library.Root(), skill.ArchiveDir, change.Folder)
+		result.Text, result.Paths = fmt.Sprintf("Archived skill %s. Its files are now in %s.", s.Ref, to), []string{s.Dir(), to}
+		action = tool.SkillArchived
+	case journal.ChangeProposed:
+		action, result.Paths = tool.SkillProposed, nil
+		result.Text = fmt.Sprintf("Skill %s is unchanged, since it is not yours to change or has earned trust. "+
+			"Your change is kept as a proposal, which the user can accept with `assay skills proposals`.", s.Ref)
+	default:
+		result.Text = fmt.Sprintf("Saved skill %s. This version is experimental until it earns trust.", s.Ref)
 	}
-	content, _ := skill.ReadFile(s, file)
-	return content
+	if change.Version != "" && action != tool.SkillArchived {
+		result.Diff, _ = t.book.Library.Diff(s, change.Parent, change.Version) // the change is made, with or without a picture of it
+	}
+	result.Skill = use(action, s, change.Version)
+	if now, err := t.book.At(s, change.Version); err == nil && action != tool.SkillProposed && now.Skill.Check() != "" && now.Skill.Check() != now.Check {
+		result.Skill.Warnings = []string{fmt.Sprintf("It proposes the check `%s`. To let that run on every use and earn it trust: assay skills check %s --approve", now.Skill.Check(), s.Ref)}
+	}
+	return result
 }

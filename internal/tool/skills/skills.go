@@ -7,31 +7,39 @@ import (
 	"io/fs"
 
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/tool"
-)
-
-// The owners that Options.Owner reports.
-const (
-	OwnerAgent = "agent"
-	OwnerUser  = "user"
 )
 
 // Options connects the tools to the rest of Assay.
 type Options struct {
-	// Conversation returns the id that ${HERMES_SESSION_ID} stands for.
-	Conversation func() string
-
-	// Owner says who owns the skill whose SKILL.md is at path. If it is nil or
-	// fails, the skill is not taken to be the agent's.
-	Owner func(ctx context.Context, path string) (string, error)
+	// Conversation is the one that a change is learned from, and that ${HERMES_SESSION_ID} stands for.
+	Conversation string
 
 	// Vet returns why a text must not be written into a skill, or nil. It may be nil.
 	Vet func(text string) error
+
+	// Screen, if set, must find grounds for each change, and a new skill that is
+	// the twin of an old one changes that one. It is for what nobody asked to be saved.
+	Screen func(Lesson) (ledger.Basis, error)
+}
+
+// Lesson is what a change adds to the library.
+type Lesson struct {
+	Text    string  // its new lines, under their headings
+	Changes string  // the ID of the skill, unless that is new
+	Cites   []int64 // the entries that the model says bear it out
 }
 
 // Tools returns skill_view, skills_list and skill_manage.
-func Tools(lib *skill.Library, opts Options) []*tool.Tool {
-	t := toolbox{lib, opts}
+func Tools(book ledger.Ledger, opts Options) []*tool.Tool {
+	t := toolbox{book, opts}
+	manage := manageTool(func(ctx context.Context, args manageArgs) tool.Result { return t.manage(ctx, args, nil) })
+	if opts.Screen != nil {
+		manage = manageTool(func(ctx context.Context, args lessonArgs) tool.Result {
+			return t.manage(ctx, args.manageArgs, args.Evidence)
+		})
+	}
 	return []*tool.Tool{
 		tool.New(tool.Def[viewArgs]{
 			Name:        "skill_view",
@@ -46,18 +54,21 @@ func Tools(lib *skill.Library, opts Options) []*tool.Tool {
 			Keywords:    "find library procedure category",
 			Run:         t.list,
 		}),
-		tool.New(tool.Def[manageArgs]{
-			Name:        "skill_manage",
-			Description: "Save a procedure that worked as a skill, or correct one. patch changes a passage; edit replaces all the text.",
-			Keywords:    "create write update delete archive learn",
-			Effects:     t.manageEffects,
-			Run:         t.manage,
-		}),
+		manage,
 	}
 }
 
+func manageTool[A any](run func(context.Context, A) tool.Result) *tool.Tool {
+	return tool.New(tool.Def[A]{
+		Name:        "skill_manage",
+		Description: "Save a procedure that worked as a skill, or correct one. patch changes a passage; edit replaces all the text.",
+		Keywords:    "create write update delete archive learn",
+		Run:         run,
+	})
+}
+
 type toolbox struct {
-	lib  *skill.Library
+	book ledger.Ledger
 	opts Options
 }
 
@@ -73,8 +84,6 @@ func failure(err error) tool.Result {
 	return tool.Failf(tool.ClassUnknown, "%v", err)
 }
 
-// use records an action. A folder too large to hash has no version.
-func use(action tool.SkillAction, s skill.Skill) *tool.SkillUse {
-	version, _ := skill.Version(s)
-	return &tool.SkillUse{Action: action, Name: s.Name, Path: s.Path, Version: version, Secrets: s.RequiredVariables()}
+func use(action tool.SkillAction, s skill.Skill, version string) *tool.SkillUse {
+	return &tool.SkillUse{Action: action, Name: s.Name, ID: s.ID, Path: s.Path, Version: version, Secrets: s.RequiredVariables()}
 }

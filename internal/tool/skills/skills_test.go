@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -20,24 +21,19 @@ const limit = 2000
 type bench struct {
 	*testing.T
 	root  string
+	book  ledger.Ledger
 	tools map[string]*tool.Tool
 }
 
-// newBench gives the agent the skills whose folders are named "own".
 func newBench(t *testing.T) bench {
-	b := bench{t, t.TempDir(), map[string]*tool.Tool{}}
-	lib := skill.Open(b.root, "")
-	t.Cleanup(func() { _ = lib.Close() })
-	owner := func(_ context.Context, path string) (string, error) {
-		switch filepath.Base(filepath.Dir(path)) {
-		case "own":
-			return OwnerAgent, nil
-		case "unknown":
-			return OwnerAgent, errors.New("the journal is closed")
-		}
-		return OwnerUser, nil
+	store, err := journal.Open(filepath.Join(t.TempDir(), "assay.db"))
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, each := range Tools(lib, Options{Conversation: func() string { return "c42" }, Owner: owner}) {
+	b := bench{T: t, root: t.TempDir(), tools: map[string]*tool.Tool{}}
+	b.book = ledger.Ledger{Store: store, Library: skill.Open(b.root, "")}
+	t.Cleanup(func() { _, _ = b.book.Library.Close(), store.Close() })
+	for _, each := range Tools(b.book, Options{Conversation: "c42"}) {
 		b.tools[each.Name] = each
 	}
 	return b
@@ -116,9 +112,9 @@ func TestLifeOfASkill(t *testing.T) {
 	b.call("skill_view", `{"name": "own", "file_path": "../../.lock"}`, tool.StatusFailed, "inside the skill's folder")
 
 	partial := b.call("skill_manage", `{"operations": [{"action": "edit", "name": "own", "content": "New."},
-		{"action": "remove_file", "file_path": "no.sh"}]}`, tool.StatusFailed, "Saved SKILL.md", "Operation 2 failed")
-	if partial.Skill == nil {
-		t.Error("the change that was made is not recorded")
+		{"action": "remove_file", "file_path": "no.sh"}]}`, tool.StatusFailed, "operation 2 failed, so nothing was changed")
+	if now := b.call("skill_view", `{"name": "own"}`, tool.StatusOK); partial.Skill != nil || now.Skill.Version != patched.Skill.Version {
+		t.Error("half of a change was made")
 	}
 	if archived := b.call("skill_manage", `{"action": "delete", "name": "own"}`, tool.StatusOK, ".archive"); archived.Skill.Action != tool.SkillArchived {
 		t.Errorf("got %+v", archived.Skill)
@@ -152,19 +148,30 @@ func TestIncompleteCallsChangeNothing(t *testing.T) {
 	b.call("skill_view", `{"name": "own"}`, tool.StatusOK, "Keep.")
 }
 
-func TestOnlyTheAgentsSkillsChangeWithoutAsking(t *testing.T) {
-	b := newBench(t)
-	for name, ask := range map[string]bool{"own": false, "theirs": true, "unknown": true} {
-		b.put(name+"/SKILL.md", "Text.")
-		for _, op := range []string{
-			`"action": "delete"`, `"action": "edit", "content": "c"`, `"action": "patch", "old_string": "T", "new_string": "t"`,
-			`"action": "write_file", "file_path": "x", "file_content": ""`, `"action": "remove_file", "file_path": "x"`,
-		} {
-			flat := fmt.Sprintf(`{"name": %q, %s}`, strings.ToUpper(name), op)
-			for _, args := range []string{flat, `{"operations": [` + flat + `]}`} {
-				if effects, _, err := b.tools["skill_manage"].Prepare([]byte(args)); err != nil || (effects.Confirm != "") != ask {
-					t.Errorf("%s: got %q, %v", args, effects.Confirm, err)
-				}
+func TestOnlyTheAgentsUnprovenSkillsChangeAtOnce(t *testing.T) {
+	for _, op := range []string{
+		`"action": "delete"`, `"action": "edit", "content": "c"`, `"action": "patch", "old_string": "Text", "new_string": "t"`,
+		`"action": "write_file", "file_path": "x", "file_content": ""`, `"action": "remove_file", "file_path": "y"`,
+	} {
+		b := newBench(t)
+		b.put("theirs/SKILL.md", "Text.")
+		b.put("theirs/y", "")
+		for _, name := range []string{"own", "approved", "pinned", "reworded"} {
+			b.call("skill_manage", `{"name": "`+name+`", "operations": [{"action": "create", "description": "d", "content": "Text."},
+				{"action": "write_file", "file_path": "y", "file_content": ""}]}`, tool.StatusOK)
+		}
+		b.put("reworded/SKILL.md", "Text of mine.")
+		approved, _ := b.book.Library.Get(t.Context(), "approved")
+		if err := errors.Join(b.book.Rule(approved, journal.Verdict{Ruling: journal.RuleApprove}), b.book.Pin(journal.Pin{Pattern: "pin*"})); err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range []string{"own", "theirs", "approved", "pinned", "reworded"} {
+			s, _ := b.book.Library.Get(t.Context(), name)
+			before, _ := skill.Version(s)
+			result := b.call("skill_manage", fmt.Sprintf(`{"name": %q, %s}`, strings.ToUpper(name), op), tool.StatusOK)
+			after, _ := skill.Version(s)
+			if waits := name != "own"; (before == after) != waits || (result.Skill.Action == tool.SkillProposed) != waits {
+				t.Errorf("%s, %s: %s", name, op, result.Text)
 			}
 		}
 	}

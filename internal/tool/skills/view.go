@@ -19,13 +19,17 @@ type viewArgs struct {
 }
 
 func (t toolbox) view(ctx context.Context, args viewArgs) tool.Result {
-	s, err := t.lib.Get(ctx, args.Name)
+	s, err := t.book.Library.Get(ctx, args.Name)
+	if err != nil {
+		return failure(err)
+	}
+	record, err := t.book.Open(s)
 	if err != nil {
 		return failure(err)
 	}
 	limit := tool.OutputLimit(ctx)
-	head := fmt.Sprintf("Skill %s is experimental (unproven): check its steps as you follow them.\n", s.Ref)
-	content := t.expand(s, s.Body)
+	head := text.Head(standing(record), limit/4)
+	content := instructions(record, t.opts.Conversation, t.book.Now())
 	if args.FilePath != "" {
 		content, err = skill.ReadFile(s, args.FilePath)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -44,7 +48,8 @@ func (t toolbox) view(ctx context.Context, args viewArgs) tool.Result {
 	result := page(head+"\n", content, args.Offset, limit)
 	// Reading on, or reading a support file, is not another use of the skill.
 	if args.Offset == 0 && (args.FilePath == "" || strings.EqualFold(args.FilePath, skill.FileName)) {
-		result.Skill = use(tool.SkillLoaded, s)
+		result.Skill = loadOf(record)
+		result.Skill.Warnings = Warnings(record)
 	}
 	return result
 }
@@ -73,25 +78,6 @@ func fileList(s skill.Skill, room int) string {
 		}
 	}
 	return "Files (pass one as file_path): " + strings.Join(files, ", ") + "\n"
-}
-
-const dirVariable = "${HERMES_SKILL_DIR}"
-
-func (t toolbox) expand(s skill.Skill, body string) string {
-	pairs := []string{dirVariable, s.Dir()}
-	if t.opts.Conversation != nil {
-		pairs = append(pairs, "${HERMES_SESSION_ID}", t.opts.Conversation())
-	}
-	return strings.NewReplacer(pairs...).Replace(body)
-}
-
-// unexpand undoes expand in text that a model copied from a view, so that it
-// matches the file and the skill stays portable.
-func unexpand(s skill.Skill, copied string) string {
-	if !strings.Contains(s.Body, dirVariable) || strings.Contains(s.Body, s.Dir()) {
-		return copied
-	}
-	return strings.ReplaceAll(copied, s.Dir(), dirVariable)
 }
 
 // page returns head and as much of content, from offset on, as fits in limit.

@@ -1,0 +1,101 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/guard/goal"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/tool/skills"
+	"github.com/assay-agent/assay/internal/trust/evidence"
+)
+
+// Rule records the user's decision on a skill, and returns what follows from it.
+func (a *App) Rule(ctx context.Context, s skill.Skill, verdict journal.Verdict) (news []string, err error) {
+	if verdict.Check != "" {
+		if err := goal.Validate(journal.Goal{Checks: []string{verdict.Check}}); err != nil {
+			return nil, Usagef("", "%v", err)
+		}
+	}
+	if err := a.Ledger().Rule(s, verdict); err != nil {
+		return nil, err
+	}
+	return a.Ledger().Settle(ctx, s)
+}
+
+// Rate records /good or /bad for the skills that a conversation's latest turn used, and returns what to tell the user.
+func (a *App) Rate(ctx context.Context, conversation *journal.Conversation, good bool) (news []string, err error) {
+	entries, err := a.Store.Entries(conversation.ID, 0)
+	if err != nil {
+		return nil, err
+	}
+	entries = journal.Live(entries)
+	for i, entry := range slices.Backward(entries) {
+		if _, ok := entry.Body.(*journal.Request); ok {
+			entries = entries[i:]
+			break
+		}
+	}
+	uses := evidence.Uses(entries)
+	if len(uses) == 0 {
+		return []string{"The last turn followed no one skill, so there is nothing to count that for."}, nil
+	}
+	book, result := a.Ledger(), map[bool]string{true: "pass", false: "fail"}[good]
+	for _, use := range uses {
+		if _, err := a.Store.Append(conversation, &journal.Outcome{SkillRef: use.SkillRef, Turn: use.Turn, Pass: good, Origin: journal.OriginVerdict, Model: book.Model}); err != nil {
+			return news, err
+		}
+		news = append(news, fmt.Sprintf("Recorded a %s for the skill %s.", result, use.Name))
+		if s, err := a.Library.Get(ctx, use.ID); err == nil {
+			more, err := book.Settle(ctx, s)
+			if news = append(news, more...); err != nil {
+				return news, err
+			}
+		}
+	}
+	return news, nil
+}
+
+// SkillCommand returns the skill that a message such as "/deploy to staging" asks for, or "".
+func (a *App) SkillCommand(ctx context.Context, message string) string {
+	words := strings.Fields(message)
+	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
+		return ""
+	}
+	s, err := a.Library.Get(ctx, words[0][1:])
+	if err != nil || strings.Contains(words[0][1:], "/") && s.ID != words[0][1:] { // a path is not a name with odd punctuation
+		return ""
+	}
+	return s.ID
+}
+
+// attachSkills puts the skills that the user asked for into a request, whatever their tier.
+func (s *Session) attachSkills(ctx context.Context, request *journal.Request, names []string) error {
+	if id := s.app.SkillCommand(ctx, request.Text); id != "" {
+		names = append(slices.Clip(names), id)
+	}
+	for _, name := range names {
+		found, err := s.app.Skill(ctx, name)
+		if err != nil {
+			return err
+		}
+		book := s.app.Ledger()
+		record, err := book.Open(found)
+		if err != nil {
+			return err
+		}
+		limit := tool.DefaultOutputLimit
+		if window := s.Model(ctx).ContextWindow; window > 0 {
+			limit = min(limit, window/len(names))
+		}
+		attached, use := skills.Attach(record, s.ID(), book.Now(), limit)
+		use.Warnings = skills.Warnings(record)
+		request.Context += "The user asks you to use this skill.\n" + attached + "\n"
+		request.Skills = append(request.Skills, use)
+	}
+	return nil
+}

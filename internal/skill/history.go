@@ -1,0 +1,201 @@
+package skill
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// HistoryDir is the folder of the library that keeps every version, as VERSION/skill/.
+const HistoryDir = ".history"
+
+// keptAs is fixed, since a version is the same whatever its folder is called.
+const keptAs = "skill"
+
+// The errors of a version that cannot be had or cannot be replaced.
+var (
+	ErrNoVersion = errors.New("that version is not kept")
+	ErrChanged   = errors.New("the skill has changed meanwhile")
+)
+
+// Keep copies a skill's files into the history, unless they are there, and returns their version.
+func (l *Library) Keep(s Skill) (string, error) {
+	version, err := Version(s)
+	if err != nil || exists(l.kept(version)) {
+		return version, err
+	}
+	return l.keep(s, func(*Revision) error { return nil })
+}
+
+// Revise applies change to a copy of a skill, keeps the versions from before
+// and after, and returns both. The live files stay as they are until Install.
+func (l *Library) Revise(s Skill, change func(*Revision) error) (from, to string, err error) {
+	if from, err = l.Keep(s); err != nil {
+		return "", "", err
+	}
+	if s, err = l.At(s, from); err != nil { // the live files may change again meanwhile
+		return "", "", err
+	}
+	to, err = l.keep(s, change)
+	return from, to, err
+}
+
+// Preview returns a skill's text as a change would leave it, and keeps nothing.
+func (l *Library) Preview(s Skill, change func(*Revision) error) (after Skill, err error) {
+	seen := errors.New("seen")
+	_, err = l.keep(s, func(r *Revision) (err error) {
+		if err = change(r); err == nil {
+			after, err = r.copy.Reread()
+		}
+		return cmp.Or(err, seen)
+	})
+	if errors.Is(err, seen) {
+		return after, nil
+	}
+	return Skill{}, err
+}
+
+func (l *Library) kept(version string) string {
+	return filepath.Join(l.root, HistoryDir, filepath.Base(version))
+}
+
+func (l *Library) keep(s Skill, change func(*Revision) error) (string, error) {
+	history := filepath.Join(l.root, HistoryDir)
+	if err := os.MkdirAll(history, 0o700); err != nil {
+		return "", err
+	}
+	staged, err := os.MkdirTemp(history, ".new-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(staged)
+	revision := Revision{s}
+	revision.copy.Path = filepath.Join(staged, keptAs, filepath.Base(s.Path))
+	if err := CopyTo(s, revision.copy.Dir()); err != nil {
+		return "", err
+	}
+	if err := change(&revision); err != nil {
+		return "", err
+	}
+	version, err := Version(revision.copy)
+	if err != nil {
+		return "", err
+	}
+	if err := os.Rename(staged, l.kept(version)); err != nil && !exists(l.kept(version)) {
+		return "", err
+	}
+	return version, nil
+}
+
+// At returns a skill as it was at a kept version. Its Path is in the history, and must not be written.
+func (l *Library) At(s Skill, version string) (Skill, error) {
+	entries, _ := os.ReadDir(filepath.Join(l.kept(version), keptAs))
+	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isSkillFile(e.Name()) })
+	if version == "" || i < 0 {
+		return Skill{}, fmt.Errorf("%w: %s %s", ErrNoVersion, s.Name, version)
+	}
+	old, err := load(l.kept(version), keptAs+"/"+entries[i].Name())
+	old.Name, old.ID, old.Ref, old.Category = s.Name, s.ID, s.Ref, s.Category
+	return old, err
+}
+
+// Install makes the kept version to live, if the live one is still from.
+func (l *Library) Install(ctx context.Context, s Skill, from, to string) error {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	next, err := l.At(s, to)
+	if err != nil {
+		return err
+	}
+	if live, err := l.Keep(s); err != nil {
+		return err
+	} else if live != from {
+		return ErrChanged
+	}
+	return CopyTo(next, s.Dir())
+}
+
+// CopyTo makes dir hold a skill's files and no others, apart from what Version ignores.
+func CopyTo(s Skill, dir string) error {
+	files, err := allFiles(s)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	present, err := allFiles(Skill{Path: filepath.Join(dir, FileName)})
+	if err != nil {
+		return err
+	}
+	for _, name := range present {
+		if !slices.Contains(files, name) {
+			if err := root.Remove(name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range files {
+		if err := copyEntry(s.Dir(), root, name); err != nil {
+			return fmt.Errorf("cannot copy %s of skill %s: %w", name, s.Name, err)
+		}
+	}
+	return nil
+}
+
+// copyEntry copies a file's contents. A link that leads out of the folder stays
+// a link, so that a skill cannot have a private file copied to where commands can read it.
+func copyEntry(dir string, root *os.Root, name string) error {
+	from := filepath.Join(dir, name)
+	info, err := os.Stat(from)
+	if isFile := err == nil && info.Mode().IsRegular(); !isFile || !isSkillFile(name) && leaves(dir, name) {
+		target, err := os.Readlink(from)
+		if err != nil {
+			return replace(root, name, nil, 0o644) // a pipe or a socket
+		}
+		if isFile {
+			if there, err := os.Stat(filepath.Join(root.Name(), name)); err == nil && os.SameFile(info, there) {
+				return nil
+			}
+			if target, err = filepath.EvalSymlinks(from); err != nil {
+				return err
+			}
+		}
+		_ = root.Remove(name)
+		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), root.Symlink(target, name))
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// An unchanged file is left alone, so that a link stays a link.
+	if old, err := os.Stat(filepath.Join(root.Name(), name)); err == nil && old.Mode().IsRegular() && old.Size() == info.Size() {
+		if held, err := os.ReadFile(filepath.Join(root.Name(), name)); err == nil && bytes.Equal(held, data) {
+			return nil
+		}
+	}
+	return replace(root, name, data, info.Mode().Perm()|0o600)
+}
+
+func leaves(dir, name string) bool {
+	file, err := os.OpenInRoot(dir, name)
+	if err != nil {
+		return true
+	}
+	_ = file.Close()
+	return false
+}
