@@ -170,6 +170,7 @@ func TestKeyInTheWrongPlaceIsRefusedAndNotRepeated(t *testing.T) {
 	for _, args := range [][]string{
 		{"directives", "add", "Deploy with " + key.Value}, {"directives", "add", "Say " + shapeless}, {"directives", "add", "--deny", "echo " + key.Value, "No."},
 		{"secrets", "rm", key.Value}, {"secrets", "rm", shapeless}, {"secrets", key.Value}, {"secrets", "set", key.Value},
+		{"secrets", "set", "A", key.Value}, {"secrets", "set", "A=" + shapeless}, {"secrets", "set", "A", "--ttl", "1h"},
 		{"grants", "add", "--secret", key.Value}, {"grants", "add", "--command", "deploy " + key.Value}, {"grants", "rm", key.Value},
 		{"grants", "add", "--secret", "ASSAY_PASSPHRASE"},
 		{"config", "set", "model.key_env", key.Value}, {"config", "set", "model.name", key.Value},
@@ -182,6 +183,8 @@ func TestKeyInTheWrongPlaceIsRefusedAndNotRepeated(t *testing.T) {
 	if got := m.piping("", "grants", "add", "--secret", "DOOR_CDOE"); got.code != 0 || !strings.Contains(got.stderr, "Did you mean DOOR_CODE?") {
 		t.Errorf("a grant of a secret that does not exist: %+v", got)
 	}
+	m.ok("secrets", "set", "LINKED", "--from", "cmd:T="+key.Value+" echo fetched")
+	m.wantNoCanary("the list", []byte(m.ok("secrets", "list")), []canary.Canary{key})
 	if got := m.stored("DOOR_CODE"); got != shapeless {
 		t.Errorf("stored %q", got)
 	}
@@ -227,6 +230,22 @@ func TestRefusalsOfferOnlyGrantsThatWork(t *testing.T) {
 		if got := m.piping("", "grants", "add", "--path", path); got.code != 2 {
 			t.Errorf("%s was granted, to no effect: %+v", path, got)
 		}
+	}
+}
+
+func TestOtherLayersHoldWithoutTheSandbox(t *testing.T) {
+	model := &playlist{replies: []mockapi.Reply{
+		shell(`cat "$ASSAY_HOME"/vault/key-*`), shell(binary + " grants add --secret DOOR_CODE"), shell(binary + " secrets rm DOOR_CODE"), shell(binary + " secrets list"),
+	}}
+	m := newMachine(t, "chat", model.respond)
+	m.ok("config", "set", "sandbox.enabled", "false")
+	m.piping(shapeless, "secrets", "set", "DOOR_CODE")
+	m.run("--yes", "go")
+	if sent := model.play(); !strings.Contains(sent, "[secret:ASSAY_VAULT_KEY]") || !strings.Contains(sent, "LAST USED") {
+		t.Errorf("the key was not masked, or listing was refused: %s", sent[len(sent)-1000:])
+	}
+	if m.ok("grants", "list", "--json") != "[]\n" || !strings.Contains(m.ok("secrets", "list"), "DOOR_CODE") {
+		t.Error("the agent changed the grants or the vault")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool/clarify"
 )
 
@@ -28,7 +29,7 @@ func (s *Session) capture(words string, notify func(string)) error {
 		example = names[0]
 	}
 	notify(fmt.Sprintf("The model sees only the name of what you pasted: %s. Commands in this conversation may use it. "+
-		"`assay secrets list` shows what is stored, and `assay secrets rm %s` removes it.", strings.Join(names, ", "), example))
+		"`assay secrets list` shows what is stored, and `assay secrets rm %s` removes it.", text.Line(strings.Join(names, ", "), 200), example))
 	_, err = s.app.Grants().Add(journal.Grant{Conversation: s.ID(), Secrets: names})
 	return err
 }

@@ -65,7 +65,7 @@ func (c *confinement) Check(ctx context.Context, call tool.Call) (tool.Decision,
 		return tool.Decision{Verdict: tool.Deny, Class: tool.ClassEnvironment, Reason: "Error: " + denial.Error() + "."}, nil
 	}
 	// On this machine the file tools hold to the policy by themselves.
-	if enforcement.Level == sandbox.Full || !runs && (!c.helper.Remote() || c.inWorkspace(changed)) {
+	if enforcement.Level == sandbox.Full || !runs && !c.helper.Remote() {
 		return tool.Decision{}, nil
 	}
 	if !c.told {
@@ -83,11 +83,6 @@ func (c *confinement) Check(ctx context.Context, call tool.Call) (tool.Decision,
 	return tool.Decision{Verdict: tool.Ask, Reason: "would run with no sandbox"}, nil
 }
 
-func (c *confinement) inWorkspace(paths []string) bool {
-	workspace := strings.TrimSuffix(c.helper.Workspace(), "/") + "/"
-	return !slices.ContainsFunc(paths, func(path string) bool { return !strings.HasPrefix(path, workspace) })
-}
-
 func hostName(terminal config.Terminal) string {
 	return terminal.Host[strings.LastIndexByte(terminal.Host, '@')+1:]
 }
@@ -96,7 +91,7 @@ func describeEnforcement(e sandbox.Enforcement, terminal config.Terminal) string
 	gaps := strings.Join(e.Gaps, "; ")
 	switch {
 	case terminal.Backend == "ssh":
-		return "No sandbox holds on " + terminal.Host + ": " + gaps + ". So each command needs approval, unless you trust that host with: assay grants add --host " + hostName(terminal)
+		return "No sandbox holds on " + terminal.Host + ": " + gaps + ". Each command and edit needs approval, unless that host has been granted with: assay grants add --host " + hostName(terminal)
 	case e.Level == sandbox.None:
 		return "No sandbox can be enforced on this machine, so each command needs approval: " + gaps + ". To do without one: assay config set sandbox.enabled false"
 	}

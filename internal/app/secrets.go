@@ -9,14 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay-agent/assay/internal/agent"
-	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/keeper"
 	"github.com/assay-agent/assay/internal/secret/manager"
 	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/text"
-	"github.com/assay-agent/assay/internal/tool"
 )
 
 // Operator is how the vault reaches the person who runs Assay.
@@ -53,6 +50,19 @@ func (h Home) openVault(operator Operator, keyring secret.Keyring) *secret.Vault
 
 // Vault is the home's encrypted store of secrets.
 func (h Home) Vault() *secret.Vault { return h.secrets.Vault }
+
+// ListSecrets describes the vault's secrets. A command that fetches one may hold another, which is masked.
+func (h Home) ListSecrets() ([]secret.Info, error) {
+	infos, err := h.Vault().List()
+	if err != nil {
+		return nil, err
+	}
+	err = h.unlock()
+	for i := range infos {
+		infos[i].Source = h.secrets.Text(infos[i].Source)
+	}
+	return infos, err
+}
 
 // SetSecret stores a value, less the space around it. It reports whether the value is long enough to be masked.
 func (h Home) SetSecret(name, value string) (masked bool, err error) {
@@ -137,35 +147,4 @@ func (h Home) refuseFoundKeys(what string, texts ...string) error {
 func (h Home) isDatabase(path string) bool {
 	home, err := filepath.EvalSymlinks(h.Dir)
 	return err == nil && strings.HasPrefix(path, home+"/") && strings.Contains(filepath.Base(path), ".db")
-}
-
-// maskStream hides a secret in a reply that is still arriving. Entries have been masked by the journal.
-func maskStream(secrets *keeper.Keeper, emit func(agent.Event)) (masked func(agent.Event), flush func()) {
-	stream := secrets.Stream()
-	show := func(text string) {
-		if text != "" {
-			emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaText, Text: text}})
-		}
-	}
-	flush = func() { show(stream.Flush()) }
-	return func(event agent.Event) {
-		if event.Entry == nil && event.Delta.Kind == llm.DeltaText {
-			show(stream.Write(event.Delta.Text))
-			return
-		}
-		if event.Entry != nil || event.Delta.Kind == llm.DeltaRestart {
-			flush()
-		}
-		event.Delta.Text = secrets.Text(event.Delta.Text)
-		emit(event)
-	}, flush
-}
-
-// maskResults is the first inspector, so that none of the others can quote a secret.
-type maskResults struct {
-	secrets *keeper.Keeper
-}
-
-func (m maskResults) Inspect(_ context.Context, _ []tool.Step, _ tool.Call, result *tool.Result) {
-	result.Text, result.Diff = m.secrets.Text(result.Text), m.secrets.Text(result.Diff)
 }

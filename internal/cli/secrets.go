@@ -24,7 +24,11 @@ func secretsCommand(c *console) *cobra.Command {
 		Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Example: "  assay secrets rm GITHUB_TOKEN",
 		Args: arguments(1, 1),
 		RunE: withHome(func(_ context.Context, home app.Home, args []string) error {
-			return home.RemoveSecret(args[0])
+			err := home.RemoveSecret(args[0])
+			if err == nil {
+				c.progress("Removed " + args[0] + ".")
+			}
+			return err
 		}),
 	}
 	return group("secrets", "Keep keys in the encrypted vault", list, secretsSet(c), remove, secretsRotate(c), secretsScan(c))
@@ -39,7 +43,15 @@ func secretsSet(c *console) *cobra.Command {
 		Use: "set NAME", Short: "Store a secret, read from standard input or from a password manager",
 		Example: `  assay secrets set GITHUB_TOKEN
   assay secrets set STRIPE_KEY --from op://Work/Stripe/credential`,
-		Args: arguments(1, 1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "="):
+				return app.Usagef("Run `assay secrets set NAME` and paste it there, or pipe it in.", "the value is not taken as an argument, which your shell's history would keep")
+			case from == "" && cmd.Flags().Changed("ttl"):
+				return app.Usagef("", "--ttl is for a secret that is fetched with --from; one that you type does not expire")
+			}
+			return arguments(1, 1)(cmd, args)
+		},
 		RunE: withHome(func(ctx context.Context, home app.Home, args []string) error {
 			if from != "" {
 				return home.LinkSecret(args[0], from, ttl)
@@ -83,7 +95,7 @@ func linesOf(value string) string {
 }
 
 func listSecrets(c *console, home app.Home) error {
-	secrets, err := home.Vault().List()
+	secrets, err := home.ListSecrets()
 	if err != nil {
 		return err
 	}
@@ -139,63 +151,4 @@ func secretsRotate(c *console) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&to, "to", "", "keep the new key in this `PLACE`: keyring, passphrase or file")
 	return cmd
-}
-
-func secretsScan(c *console) *cobra.Command {
-	var fix, yes bool
-	cmd := &cobra.Command{
-		Use: "scan", Short: "Find plain-text keys in the home, skills, histories, ~/.env and shell start-up files", Example: "  assay secrets scan --fix",
-		Args: arguments(0, 0),
-		RunE: withHome(func(ctx context.Context, home app.Home, _ []string) error {
-			audit, err := home.Scan(ctx)
-			if err != nil {
-				return err
-			}
-			defer audit.Close()
-			if !c.json {
-				showLeaks(c, audit, fix)
-			}
-			if fix {
-				err = audit.Fix(ctx, func(diff string) bool { return c.agreeToEdit(ctx, diff, yes) })
-			}
-			return errors.Join(err, c.report(audit, func() {
-				if audit.Scrubbed {
-					c.printf("The vault holds %s that were found, the history is scrubbed, and %s edited.", text.Count(len(audit.Stored), "key"), text.Count(len(audit.Edited), "file"))
-				}
-			}))
-		}),
-	}
-	cmd.Flags().BoolVar(&fix, "fix", false, "move the keys into the vault, scrub the history, and offer to edit the files")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "with --fix, make each edit after showing it")
-	return cmd
-}
-
-func showLeaks(c *console, audit *app.Audit, fixing bool) {
-	for _, leak := range audit.Leaks {
-		if leak.Kind == "key" {
-			c.printf("%s: a key in plain text (%s)", audit.Where(leak), leak.Name)
-		} else {
-			c.printf("%s: reads %s; declare the variable in the skill and grant it instead", audit.Where(leak), leak.Name)
-		}
-	}
-	for _, problem := range audit.Unread {
-		c.notice("Not scanned: " + problem)
-	}
-	if len(audit.Leaks) == 0 {
-		c.printf("Nothing found.")
-	} else if !fixing {
-		c.progress("`assay secrets scan --fix` moves keys into the vault.")
-	}
-}
-
-func (c *console) agreeToEdit(ctx context.Context, diff string, yes bool) bool {
-	c.diff(&c.err, diff)
-	if !yes && !c.interactive() {
-		c.notice("Not edited, since there is nobody to ask. Add --yes to make this change.")
-	}
-	if yes || !c.interactive() {
-		return yes
-	}
-	answer, _ := c.askFresh(ctx, "Make this change? [y/N] ")
-	return strings.EqualFold(strings.TrimSpace(answer), "y")
 }

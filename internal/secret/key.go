@@ -73,6 +73,16 @@ func (v *Vault) KeySource() (KeySource, error) {
 	return e.header.Source, nil
 }
 
+// KeyFileText returns what the key file of an unlocked vault holds, for redaction, or "" if it has none.
+func (v *Vault) KeyFileText() string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.last == nil || v.last.key.Source != FromFile {
+		return ""
+	}
+	return hex.EncodeToString(v.last.key.bytes)
+}
+
 // Rotate encrypts the vault under a new master key from the given source; ""
 // keeps the present source. The new key is stored before the vault is
 // replaced and the old one removed after, so a crash loses nothing.

@@ -39,7 +39,7 @@ func TestTheLastCopyOfARepositoryIsKept(t *testing.T) {
 	r.repository(".git", "two")
 	restored := r.undo(before, r.take())
 	r.expect("old-git/objects/o", "one", ".git/objects/o", "two")
-	r.equal("uncovered", restored.Uncovered, ".git", "old-git")
+	r.equal("uncovered", restored.Uncovered, "old-git")
 }
 
 func TestChangesToRepositoriesAreNamed(t *testing.T) {

@@ -122,6 +122,8 @@ func (r *restorer) restore(ctx context.Context, dir *openDir, p pair) error {
 	switch {
 	case r.returned[p.path]:
 		return nil
+	case p.before.isRepository() && p.after.isRepository():
+		return nil // a note says what happened to it
 	case p.before == nil && p.after.is(ignored):
 		return nil // a cache that appeared does no harm
 	case r.held[p.path]:

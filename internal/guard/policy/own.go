@@ -9,8 +9,8 @@ import (
 	"github.com/assay-agent/assay/internal/tool"
 )
 
-// OwnCommands refuses the assay commands that change the agent's own rules and
-// settings, which only the user may run.
+// OwnCommands refuses the assay commands that change the agent's own rules,
+// settings, grants and secrets, which only the user may run.
 type OwnCommands struct{}
 
 // Check implements tool.Guard.
@@ -39,7 +39,9 @@ func ownChange(c shellscan.Command) string {
 	}
 	// An option's value looks like an operand, so the group may not be the first.
 	operands := shellscan.Split(c.Words[1:], "").Operands
-	at := slices.IndexFunc(operands, func(w shellscan.Word) bool { return shellscan.Among(w.Text, "directives directive config") })
+	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
+		return shellscan.Among(w.Text, "directives directive config grants secrets")
+	})
 	if at < 0 || at == len(operands)-1 {
 		return when(named && len(operands) > 0 && !operands[0].Known(), "directives or configuration")
 	}
@@ -47,10 +49,13 @@ func ownChange(c shellscan.Command) string {
 	if !named && !verb.Known() {
 		return ""
 	}
-	if operands[at].Text == "config" {
-		// Many programs have a `config set`, so this one must be named.
-		mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
+	// Many programs have a `config set` or a `secrets rm`, so this one must be named.
+	mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
+	switch group := operands[at].Text; group {
+	case "config":
 		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "set unset")), "configuration")
+	case "grants", "secrets":
+		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "add set remove rm rotate") || slices.Contains(c.Args(), "--fix")), group)
 	}
 	return when(!verb.Known() || shellscan.Among(verb.Text, "add remove rm"), "directives")
 }

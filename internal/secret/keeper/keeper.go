@@ -106,6 +106,7 @@ func (k *Keeper) Refresh() error {
 	for name, value := range values {
 		k.Know(name, value)
 	}
+	k.Remember("ASSAY_VAULT_KEY", k.Vault.KeyFileText()) // for where no sandbox hides it
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.stored = slices.Collect(maps.Keys(values))
@@ -143,7 +144,7 @@ func (k *Keeper) Capture(words string) (names []string, err error) {
 	for _, found := range k.Find(words) {
 		name := found.Name
 		if len(names) == maxCaptured {
-			return names, fmt.Errorf("only the first %d keys in a message are", maxCaptured)
+			return names, fmt.Errorf("one message can add only %d keys to the vault", maxCaptured)
 		}
 		if !found.Known || !k.holds(name) {
 			var failure error
