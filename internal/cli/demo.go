@@ -12,8 +12,8 @@ func demoCommand(c *console) *cobra.Command {
 	var keep bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Watch Assay repair a test, learn a skill and use it; needs no key or network",
-		Long: `Watch Assay repair a test, learn a skill and use it.
+		Short: "Watch Assay learn a skill, test it and repair it; needs no key or network",
+		Long: `Watch Assay learn a skill, trust it, catch it going wrong, and repair it.
 
 The model is a script. The loop, the tools, the journal and the skill library
 are the real ones, and they work in a scratch folder, never in your home.`,

@@ -80,7 +80,11 @@ func logRows(log []app.SkillChange) [][]string {
 			what = "found in the folder"
 		}
 		if step.Source != "" {
-			why += " (conversation " + step.Source + strings.ReplaceAll(strings.Trim(fmt.Sprint(append([]int64{0}, step.Cites...)), "[]")[1:], " ", " #") + ")"
+			why += " (conversation " + step.Source
+			for _, entry := range step.Cites {
+				why += fmt.Sprintf(" #%d", entry)
+			}
+			why += ")"
 		}
 		rows = append(rows, []string{step.Time.Format(minute), version, what, text.Line(why, 300)})
 	}

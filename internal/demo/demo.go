@@ -10,13 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm/scripted"
+	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/trust"
 )
 
 //go:embed project
@@ -37,6 +38,7 @@ type Outcome struct {
 	Model  string       `json:"model"`
 	Tasks  []app.Report `json:"tasks"`
 	Skill  string       `json:"skill"`
+	Tiers  []trust.Tier `json:"tiers"`            // that the skill has had, chapter by chapter
 	Folder string       `json:"folder,omitempty"` // if it was kept
 }
 
@@ -45,6 +47,9 @@ type demo struct {
 	app     *app.App
 	project string
 	outcome Outcome
+
+	teaPrice int
+	verb     string // that the till takes
 }
 
 // Run plays the demo in a scratch folder.
@@ -56,7 +61,7 @@ func Run(ctx context.Context, stage Stage) (Outcome, error) {
 	if !stage.Keep {
 		defer os.RemoveAll(scratch)
 	}
-	d := &demo{Stage: stage, outcome: Outcome{Model: "scripted", Skill: skillName}}
+	d := &demo{Stage: stage, teaPrice: firstTeaPrice, verb: "push", outcome: Outcome{Model: "scripted", Skill: skillName}}
 	if err := d.prepare(scratch); err != nil {
 		return Outcome{}, err
 	}
@@ -66,7 +71,7 @@ func Run(ctx context.Context, stage Stage) (Outcome, error) {
 	}
 	if stage.Keep {
 		d.outcome.Folder = scratch
-		d.Say(fmt.Sprintf("Look around with: ASSAY_HOME=%s assay sessions list --all", d.app.Home.Dir))
+		d.Say(fmt.Sprintf("Look around with: ASSAY_HOME=%s assay skills why %s", d.app.Home.Dir, skillName))
 	}
 	return d.outcome, nil
 }
@@ -84,56 +89,38 @@ func (d *demo) prepare(scratch string) error {
 	if err := os.CopyFS(d.project, files); err != nil {
 		return err
 	}
-	if d.app, err = app.Open(app.ScratchHome(filepath.Join(scratch, "home"))); err != nil {
-		return err
-	}
-	d.app.StandIn = scripted.New(script()...)
-	return nil
+	d.app, err = app.Open(app.ScratchHome(filepath.Join(scratch, "home")))
+	return err
 }
 
-func (d *demo) play(ctx context.Context) error {
-	d.Say("The model in this demo is a scripted stand-in, so it shows the mechanism and not\nwhat a real model would do. The loop, tools, journal and skill library are real.")
-
-	d.Heading("1. A test fails, and the obvious fix is the wrong one")
-	if err := d.task(ctx, firstTask); err != nil {
-		return err
-	}
-
-	d.Heading("2. After the answer, reflection reads the journal")
-	if err := d.app.Reflect(ctx, func(news string) { d.Say("✦ " + news) }); err != nil {
-		return err
-	}
-	learned, err := d.app.Library.Get(ctx, skillName)
-	if err != nil {
-		return fmt.Errorf("reflection saved no skill: %w", err)
-	}
-	d.Say("\n  " + strings.ReplaceAll(strings.TrimSpace(learned.Body), "\n", "\n  "))
-	d.wait(ctx, 5*pause)
-
-	d.Heading("3. In a new conversation, the skill is offered and used")
-	if err := os.WriteFile(filepath.Join(d.project, "menu.txt"), []byte("coffee 320\ntea 275\n"), 0o600); err != nil {
-		return err
-	}
-	if err := d.task(ctx, secondTask); err != nil {
-		return err
-	}
-
-	d.Heading("Done")
-	d.Say(fmt.Sprintf("The script took %d steps without the skill and %d with it.\nTo work with a real model, run: assay setup", d.outcome.Tasks[0].Steps, d.outcome.Tasks[1].Steps))
-	return nil
+// task is one conversation of the story.
+type task struct {
+	text, check string
+	script      []scripted.Step
+	brief       bool // it repeats an earlier one, so only what it proves is shown
 }
 
-func (d *demo) task(ctx context.Context, task string) error {
+func (d *demo) task(ctx context.Context, t task) error {
+	d.app.StandIn = scripted.New(t.script...)
 	session, err := d.app.Start(app.NewConversation(d.project), app.User{Yes: true})
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	d.Say("> " + task)
-	report := session.Send(ctx, app.Input{Text: task}, func(event agent.Event) {
+	d.Say("> " + t.text)
+	if t.check != "" {
+		if err := session.SetGoal(ctx, journal.Goal{Checks: []string{t.check}}, t.text); err != nil {
+			return err
+		}
+	}
+	report := session.Send(ctx, app.Input{Text: t.text}, func(event agent.Event) {
+		if t.brief && !isTelling(event) {
+			return
+		}
 		d.Show(event)
 		if event.Entry != nil {
-			if _, ok := event.Entry.Body.(*journal.Result); ok {
+			switch event.Entry.Body.(type) {
+			case *journal.Result, *journal.Check, *journal.Notice:
 				d.wait(ctx, pause)
 			}
 		}
@@ -143,6 +130,26 @@ func (d *demo) task(ctx context.Context, task string) error {
 		return &app.Problem{Cause: fmt.Sprintf("the demo went wrong (%s): %s", report.Status, report.Error), Advice: "It needs a POSIX shell. `assay doctor` checks for one."}
 	}
 	return nil
+}
+
+func isTelling(event agent.Event) bool {
+	if event.Entry == nil {
+		return false
+	}
+	switch body := event.Entry.Body.(type) {
+	case *journal.Check:
+		return body.Verdict != ""
+	case *journal.Result:
+		return body.Status != tool.StatusOK
+	case *journal.Notice:
+		return true
+	}
+	return false
+}
+
+func (d *demo) reflect(ctx context.Context, script []scripted.Step) error {
+	d.app.StandIn = scripted.New(script...)
+	return d.app.Reflect(ctx, func(news string) { d.Say("✦ " + news) })
 }
 
 func (d *demo) wait(ctx context.Context, duration time.Duration) {

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -72,7 +71,12 @@ type LineRun struct {
 }
 
 // Cause names the fault.
-func (r *LineRun) Cause() string { return strings.TrimSpace(string(r.Fault) + " " + r.Subject) }
+func (r *LineRun) Cause() string {
+	if r.Subject == "" {
+		return string(r.Fault)
+	}
+	return fmt.Sprintf("%s `%s`", r.Fault, r.Subject)
+}
 
 // Describe states blame, and is empty for a line that worked.
 func (r *LineRun) Describe() string {

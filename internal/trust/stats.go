@@ -101,6 +101,8 @@ func (c Comparison) String() string {
 	switch {
 	case c.Finding != Undecided:
 		return fmt.Sprintf("trials show %s: %s", c.Finding, score)
+	case c.Pairs == 0:
+		return fmt.Sprintf("too few cases: none has been tried, and a verdict needs %d on which the two sides differ", FirstLook)
 	case c.ToNextLook() == 0:
 		return "trials have shown neither lift nor harm: " + score
 	}

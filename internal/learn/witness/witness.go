@@ -130,7 +130,7 @@ func (w *Witness) blame(earlier []tool.Step, call tool.Call, result *tool.Result
 	for i, s := range w.skills() {
 		if line := evidence.Blame(s, runs); line != nil {
 			result.Notes = append(result.Notes, tool.Note{Kind: "blame", TellUser: true, Text: fmt.Sprintf(
-				"This comes from line %d of the skill %s (%s), and that line looks wrong: %s. Do not rely on it; find what works.",
+				"This comes from line %d of the skill %s (%s), which looks wrong: %s.",
 				line.Line, s.Name, w.loaded[i].Tier, line.Cause())})
 			return true
 		}

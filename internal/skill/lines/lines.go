@@ -41,7 +41,7 @@ type Line struct {
 }
 
 type patterns struct {
-	warningHeading, deniedBefore, deniedAfter, placeholder, optional, span *regexp.Regexp
+	warningHeading, deniedBefore, deniedAfter, placeholder, optional, span, hereDocument *regexp.Regexp
 }
 
 var re = sync.OnceValue(func() patterns {
@@ -51,6 +51,7 @@ var re = sync.OnceValue(func() patterns {
 		deniedAfter:    regexp.MustCompile(`(?i)^ *\(?(now )?(fails|failed|does not|doesn['’]t|did not|no longer|will fail|won['’]t|is (not|gone|deprecated|broken|wrong)|was (removed|renamed)|returns 4(04|10)|used to)`),
 		placeholder:    regexp.MustCompile(`<[\pL_][\pL\d_ .,/|:-]*>|\{\{[^{}]*\}\}|\$\{\w+\}|\{[\pL_][\w-]*\}|\bYOUR_\w+|\byour[-_][\w-]+|/?\bpath/to/\S*|\S*\bexample\.(com|org|net)\S*|…| \.\.\.(\s|$)`),
 		optional:       regexp.MustCompile(` \[[-\pL][^\[\]]*\](\.\.\.)?`),
+		hereDocument:   regexp.MustCompile(`[^<]<<-? *['"]?(\w+)`),
 		span:           regexp.MustCompile("``(.+?)``|`([^`]+)`"),
 	}
 })
@@ -121,9 +122,9 @@ func (r *reader) block(fence string, wanted bool) {
 
 // complete adds as many of the next lines as the command needs, and returns their number.
 func (r *reader) complete(line *Line, next []string) int {
-	text := line.Text
+	text, end := line.Text, re().hereDocument.FindStringSubmatch(line.Text)
 	for taken := 0; ; taken++ {
-		if commands, ok := r.parse(text); ok && !strings.HasSuffix(text, `\`) {
+		if commands, ok := r.parse(text); ok && !strings.HasSuffix(text, `\`) && (end == nil || strings.Contains(text+"\n", "\n"+end[1]+"\n")) {
 			line.Text, line.Commands = text, commands
 			return taken
 		}

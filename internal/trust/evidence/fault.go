@@ -48,7 +48,7 @@ func (s Skill) lineRun(m match, earlier []Run, run Run) *journal.LineRun {
 		if len(output) > 2*endBytes {
 			output = text.Head(output, endBytes) + "\n" + text.Tail(output, endBytes)
 		}
-		d := diagnosis{s, m, line.Own, output, run.Result.Status != tool.StatusOK}
+		d := diagnosis{s, m, line.Own, output, run.Result.Status != tool.StatusOK, run.Result.Status == tool.StatusRefused}
 		for said := range strings.Lines(output) {
 			said = strings.TrimSpace(strings.TrimPrefix(said, "Not run. "))
 			fault, subject := d.faultIn(said)
@@ -74,9 +74,9 @@ func (m match) expectsFailure() bool {
 type diagnosis struct {
 	Skill
 	match
-	own    bool
-	output string
-	failed bool
+	own             bool
+	output          string
+	failed, refused bool
 }
 
 func (d diagnosis) faultIn(said string) (fault journal.Fault, subject string) {
@@ -86,7 +86,7 @@ func (d diagnosis) faultIn(said string) (fault journal.Fault, subject string) {
 		}
 		return "", ""
 	}
-	if url := d.goneURL(said); url != "" {
+	if url, gone := d.goneURL(said); gone {
 		return journal.FaultGone, url
 	}
 	if !d.failed && d.ran.Hidden == shellscan.NotHidden {
@@ -100,6 +100,8 @@ func (d diagnosis) faultIn(said string) (fault journal.Fault, subject string) {
 			return "", ""
 		}
 		said = said[len(inner[0]):]
+	} else if program := d.written.Program(); !d.refused && shellscan.Among(program, "cat head tail diff grep rg") && !strings.HasPrefix(said, program+": ") {
+		return "", "" // it is only showing a file
 	}
 	program := d.written.Words[0].Text
 	if MissingProgram(said) == program {
@@ -144,9 +146,9 @@ func faultOfScript(said string) (journal.Fault, string) {
 	return "", ""
 }
 
-func (d diagnosis) goneURL(said string) string {
+func (d diagnosis) goneURL(said string) (url string, gone bool) {
 	if !says().gone.MatchString(said) || !d.failed && len(d.output) > shortBodyBytes || says().redTest.MatchString(d.output) {
-		return ""
+		return "", false
 	}
 	isURL := func(word shellscan.Word) bool {
 		return strings.Contains(word.Text, "://") || strings.HasPrefix(word.Text, "localhost") || strings.HasPrefix(word.Text, "127.0.0.1")
@@ -159,13 +161,10 @@ func (d diagnosis) goneURL(said string) string {
 			route = rest[max(0, strings.IndexByte(rest, '/')):]
 		}
 		if actual := d.ran.Words[i+1]; (isURL(actual) || fetches && strings.HasPrefix(route, "/") && route != word.Text) && route != "" && !strings.Contains(route, shellscan.Unknown) && !isBlank(shellscan.Word{Text: route}) {
-			return actual.String()
+			return actual.String(), d.urls <= 1 || strings.Contains(d.output, actual.String())
 		}
 	}
-	if d.own && d.failed && d.written.String() == d.ran.String() {
-		return "(called by its script)"
-	}
-	return ""
+	return "", d.own && d.failed && d.written.String() == d.ran.String() // its own script asked
 }
 
 // namedFlag returns the flag or subcommand of the line that a complaint names.

@@ -15,6 +15,7 @@ type match struct {
 	index   int               // of written, among the line's commands
 	written shellscan.Command // no words if the line does not parse
 	ran     shellscan.Command
+	urls    int // in the whole call
 }
 
 // commonplace programs are run in most turns, whichever skill is loaded.
@@ -59,10 +60,13 @@ func matches(s Skill, command string) []match {
 		default:
 			for i, written := range line.Commands {
 				if at := slices.IndexFunc(ran, func(c shellscan.Command) bool { return follows(written, c) }); at >= 0 {
-					found = append(found, match{line, i, written, ran[at]})
+					found = append(found, match{line: line, index: i, written: written, ran: ran[at]})
 				}
 			}
 		}
+	}
+	for i := range found {
+		found[i].urls = strings.Count(command, "://")
 	}
 	return found
 }

@@ -1,0 +1,41 @@
+package lines
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/assay-agent/assay/internal/skill"
+)
+
+func TestOf(t *testing.T) {
+	body := strings.ReplaceAll(`# Avoid downtime
+1. Run ´ship <tag> [--dry]´ instead of ´ship-old´; ´ship2´ fails.
+´´´bash
+# a comment
+cat <<EOF >x
+text
+EOF
+${HERMES_SKILL_DIR}/go.sh {{name}} \
+  --now
+´´´
+´´´python
+print(1)
+´´´
+## Pitfalls
+### More
+´bad´
+## After
+´´´
+$ good ...
+its output
+`, "´", "`")
+	var got []string
+	for _, line := range Of(skill.Skill{Path: "/my skills/x/SKILL.md", Body: body, BodyLine: 5}) {
+		got = append(got, fmt.Sprint(line.Number, " ", line.Commands[0]))
+	}
+	if want := []string{"6 ship …", "9 cat", "12 /my skills/x/go.sh … --now", "23 good"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
