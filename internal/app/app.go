@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/skill"
 )
 
@@ -19,6 +20,7 @@ type App struct {
 	Config  config.Config
 	Store   *journal.Store
 	Library *skill.Library
+	Hybrid  *search.Hybrid // nil without an embedding model, and usable as such
 
 	// StandIn, if set, answers in place of every configured model.
 	StandIn llm.Model
@@ -36,7 +38,7 @@ func Open(home Home) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), opened: time.Now()}, nil
+	return &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}, nil
 }
 
 func (h Home) openJournal() (*journal.Store, error) {
@@ -55,7 +57,7 @@ func (h Home) openLibrary() *skill.Library {
 
 // Close closes the home.
 func (a *App) Close() error {
-	return errors.Join(a.Library.Close(), a.Store.Close())
+	return errors.Join(closeHybrid(a.Hybrid), a.Library.Close(), a.Store.Close())
 }
 
 // LoadConfig reads config.toml, creating the home on first use.
@@ -67,6 +69,7 @@ func (h Home) LoadConfig() (config.Config, error) {
 	for _, assignment := range Assignments(cfg) {
 		h.secrets.Withhold(assignment.Model.KeyEnv)
 	}
+	h.secrets.Withhold(cfg.Roles.Embed.KeyEnv)
 	return cfg, h.explain(err)
 }
 

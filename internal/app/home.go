@@ -19,6 +19,7 @@ type Home struct {
 	Dir string // absolute
 
 	secrets *keeper.Keeper
+	warn    func(string) // may be nil
 }
 
 // FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing.
@@ -38,7 +39,7 @@ func FindHome(operator Operator) (Home, error) {
 func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
 
 func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
-	h := Home{Dir: dir}
+	h := Home{Dir: dir, warn: operator.Warn}
 	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
 	h.secrets.Unopened = h.isDatabase
 	return h

@@ -174,7 +174,7 @@ func settings(m config.Model) provider.Settings {
 
 // checkProviderChange catches a misspelt provider when it is set, not when it is next used.
 func checkProviderChange(change config.Change) error {
-	if change.Unset || !strings.HasSuffix(change.Key, ".provider") {
+	if change.Unset || !strings.HasSuffix(change.Key, ".provider") || change.Key == embedKey+".provider" && change.Value == staticProvider {
 		return nil
 	}
 	_, err := provider.Open(settings(config.Model{Provider: change.Value}))

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -20,11 +21,19 @@ type Purpose string
 // have purposes of their own, and stay out of lists, search and --continue.
 const PurposeChat Purpose = "chat"
 
+// Owner is whose memory something is: one person's in private, or one group's.
+// Each recalls only its own. The zero value is the home's owner, in private.
+type Owner struct {
+	Person string `json:"person,omitempty"` // the id of the person, or of the group
+	Group  bool   `json:"group,omitempty"`
+}
+
 // Conversation names a sequence of entries.
 type Conversation struct {
 	ID      string    `json:"id"`
 	Purpose Purpose   `json:"purpose"`
 	Parent  string    `json:"parent,omitempty"`
+	Owner   Owner     `json:"owner,omitzero"` // set it before the first entry; one with a parent takes the parent's
 	Folder  string    `json:"folder"`
 	Title   string    `json:"title"`
 	Started time.Time `json:"started"`
@@ -48,25 +57,38 @@ func NewConversation(purpose Purpose, parent, folder string) *Conversation {
 
 // save stores a new conversation, and titles it by its first request.
 func (c *Conversation) save(tx *sql.Tx, added []Entry) error {
-	changed := c.unsaved
+	// Each request makes sure of the row: another process may have deleted the conversation.
+	changed, title := c.unsaved, ""
+	if c.unsaved {
+		title = c.Title
+	}
 	for _, entry := range added {
-		if _, ok := entry.Body.(*Request); ok && c.Title == "" {
-			c.Title, changed = titleOf(entry), true
+		if _, ok := entry.Body.(*Request); ok {
+			changed, title = true, cmp.Or(title, titleOf(entry))
 		}
 	}
 	if !changed {
 		return nil
 	}
-	_, err := tx.Exec(`INSERT INTO conversations (id, purpose, parent, folder, title, started) VALUES (?, ?, ?, ?, ?, ?)
+	c.Title = cmp.Or(c.Title, title)
+	if c.unsaved && c.Parent != "" {
+		err := tx.QueryRow(`SELECT person, in_group FROM conversations WHERE id = ?`, c.Parent).Scan(&c.Owner.Person, &c.Owner.Group)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+	}
+	_, err := tx.Exec(`INSERT INTO conversations (id, purpose, parent, folder, title, started, person, in_group) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET title = excluded.title WHERE title = ''`,
-		c.ID, string(c.Purpose), c.Parent, c.Folder, c.Title, c.Started.UnixMilli())
+		c.ID, string(c.Purpose), c.Parent, c.Folder, title, c.Started.UnixMilli(), c.Owner.Person, c.Owner.Group)
 	return err
 }
 
 func titleOf(request Entry) string { return text.Line(text.Head(request.Text(), 1000), 72) }
 
-// Filter narrows a list of conversations. Its zero value gives all of the user's own.
+// Filter narrows a list of conversations. Its zero value gives all of the owner's own.
 type Filter struct {
+	Asker      Owner
+	Everyone   bool // include other people's, for whoever runs the home
 	Folder     string
 	Background bool // include those of Assay's own roles
 	Limit      int
@@ -74,14 +96,24 @@ type Filter struct {
 
 // Conversations lists conversations, the most recently active first.
 func (s *Store) Conversations(filter Filter) ([]*Conversation, error) {
-	return s.conversations(`(?1 = '' OR folder = ?1) AND (?2 OR purpose = 'chat')`, filter.Limit, filter.Folder, filter.Background)
+	return s.conversations(`(?1 = '' OR folder = ?1) AND (?2 OR purpose = 'chat') AND (?3 OR person = ?4 AND in_group = ?5)`,
+		filter.Limit, filter.Folder, filter.Background, filter.Everyone, filter.Asker.Person, filter.Asker.Group)
 }
 
 // Conversation finds a conversation by its id, or by a start or end of it that no other has.
-func (s *Store) Conversation(id string) (*Conversation, error) {
-	found, err := s.conversations(`id = ?1`, 1, id)
+func (s *Store) Conversation(id string) (*Conversation, error) { return s.find(id, true, Owner{}) }
+
+// ConversationOf is Conversation among the asker's own.
+func (s *Store) ConversationOf(asker Owner, id string) (*Conversation, error) {
+	return s.find(id, false, asker)
+}
+
+func (s *Store) find(id string, everyone bool, asker Owner) (*Conversation, error) {
+	const visible = ` AND (?2 OR person = ?3 AND in_group = ?4)`
+	args := []any{id, everyone, asker.Person, asker.Group}
+	found, err := s.conversations(`id = ?1`+visible, 1, args...)
 	if err == nil && len(found) == 0 && id != "" {
-		found, err = s.conversations(`?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))`, 2, id)
+		found, err = s.conversations(`?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))`+visible, 2, args...)
 	}
 	switch {
 	case err != nil:
@@ -99,7 +131,7 @@ func (s *Store) conversations(where string, limit int, args ...any) ([]*Conversa
 		limit = -1
 	}
 	return collect(s, scanConversation, fmt.Sprintf(`
-		SELECT id, purpose, parent, folder, title, started,
+		SELECT id, purpose, parent, person, in_group, folder, title, started,
 			coalesce((SELECT time FROM entries WHERE seq = last), started),
 			(SELECT count(*) FROM entries WHERE conversation = id AND kind = 'request')
 		FROM (SELECT *, (SELECT max(seq) FROM entries WHERE conversation = id) AS last
@@ -110,7 +142,7 @@ func (s *Store) conversations(where string, limit int, args ...any) ([]*Conversa
 func scanConversation(rows *sql.Rows) (*Conversation, error) {
 	var c Conversation
 	var started, updated int64
-	err := rows.Scan(&c.ID, &c.Purpose, &c.Parent, &c.Folder, &c.Title, &started, &updated, &c.Turns)
+	err := rows.Scan(&c.ID, &c.Purpose, &c.Parent, &c.Owner.Person, &c.Owner.Group, &c.Folder, &c.Title, &started, &updated, &c.Turns)
 	c.Started, c.Updated = time.UnixMilli(started), time.UnixMilli(updated)
 	return &c, err
 }

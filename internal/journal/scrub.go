@@ -3,7 +3,6 @@ package journal
 import (
 	"bytes"
 	"database/sql"
-	"fmt"
 )
 
 // Stored is an entry's JSON as it is on disk.
@@ -35,7 +34,7 @@ func (s *Store) Unmasked(visit func(Stored) error) error {
 }
 
 // Scrub masks the stored entries anew, and erases the old text from the titles,
-// the index, the free pages and the WAL. It is the one rewrite of the journal.
+// the index, the free pages and the WAL.
 func (s *Store) Scrub() error {
 	err := s.Unmasked(func(entry Stored) error {
 		_, err := s.db.Exec(`UPDATE entries SET body = ? WHERE seq = ?`, string(s.mask(entry.Data)), entry.Seq)
@@ -49,7 +48,7 @@ func (s *Store) Scrub() error {
 	if err != nil {
 		return err
 	}
-	err = s.write(func(tx *sql.Tx) error {
+	return s.Erase(func(tx *sql.Tx) error {
 		for _, entry := range first {
 			if _, err := tx.Exec(`UPDATE conversations SET title = ? WHERE id = ?`, titleOf(entry), entry.Conversation); err != nil {
 				return err
@@ -58,17 +57,6 @@ func (s *Store) Scrub() error {
 		_, err := tx.Exec(`DROP TABLE IF EXISTS history_index`)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if _, err := s.db.Exec(`VACUUM`); err != nil {
-		return s.explain(err)
-	}
-	var blocked, pages, moved int
-	if err := s.db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &pages, &moved); err != nil || blocked == 0 {
-		return s.explain(err)
-	}
-	return &Error{Problem: fmt.Sprintf("old text may remain in %s-wal, which another process is reading", s.path), Advice: "Stop the other Assay processes, and run this again."}
 }
 
 func (s *Store) mask(data []byte) []byte {

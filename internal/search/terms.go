@@ -1,5 +1,5 @@
-// Package search turns people's words into full-text queries, for skills,
-// history and tools alike.
+// Package search ranks texts by their words (BM25) and by their meaning (vectors),
+// for facts, history, skills and tools alike.
 package search
 
 import (

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -50,7 +51,24 @@ type Server struct {
 
 // Get decodes the JSON at a path below the base URL into v.
 func (s Server) Get(ctx context.Context, path string, v any) error {
-	resp, err := s.do(s.newRequest(ctx, http.MethodGet, path))
+	return s.fetch(ctx, s.newRequest(ctx, http.MethodGet, path), v)
+}
+
+// Post sends body as JSON to a path below the base URL, and decodes the answer into v.
+func (s Server) Post(ctx context.Context, path string, body, v any) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	req := s.newRequest(ctx, http.MethodPost, path)
+	req.Header.Set("Content-Type", "application/json")
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
+	return s.fetch(ctx, req, v)
+}
+
+func (s Server) fetch(ctx context.Context, req *http.Request, v any) error {
+	resp, err := s.do(req)
 	if err != nil {
 		return s.explain(ctx, err)
 	}

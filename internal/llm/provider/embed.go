@@ -1,0 +1,90 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/llm/wire"
+)
+
+const (
+	embedBatch   = 32 // the least that common servers accept
+	embedTimeout = 2 * time.Minute
+)
+
+// Embedder is a client of an /embeddings endpoint in OpenAI's format.
+type Embedder struct {
+	server wire.Server
+	model  string
+}
+
+// OpenEmbedder is Open for an embedding model.
+func OpenEmbedder(s Settings) (*Embedder, error) {
+	s.Wire, s.BaseURL = "chat", strings.TrimSuffix(strings.TrimRight(s.BaseURL, "/ "), "/embeddings")
+	preset, err := s.preset()
+	if err != nil {
+		return nil, err
+	}
+	server, err := s.server(preset)
+	if err != nil {
+		return nil, err
+	}
+	if s.Name = strings.TrimSpace(s.Name); s.Name == "" {
+		return nil, mistake("name", "no embedding model is named")
+	}
+	if err := s.authorise(&server, preset); err != nil {
+		return nil, err
+	}
+	return &Embedder{server, s.Name}, nil
+}
+
+// Name is the model's, with its server: local servers answer to any name.
+func (e *Embedder) Name() string { return e.model + " at " + e.server.BaseURL.Host }
+
+// Embed returns a vector for each text.
+func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	var vectors [][]float32
+	for batch := range slices.Chunk(texts, embedBatch) {
+		more, err := e.ask(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		vectors = append(vectors, more...)
+	}
+	return vectors, nil
+}
+
+func (e *Embedder) ask(ctx context.Context, texts []string) ([][]float32, error) {
+	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
+	defer cancel()
+	request := struct {
+		Model string   `json:"model"`
+		Input []string `json:"input"`
+	}{Model: e.model}
+	for _, text := range texts {
+		request.Input = append(request.Input, cmp.Or(strings.TrimSpace(text), ".")) // servers refuse an empty text
+	}
+	type item struct {
+		Index     int
+		Embedding []float32
+	}
+	var reply struct{ Data []item }
+	if err := e.server.Post(ctx, "/embeddings", request, &reply); err != nil {
+		return nil, err
+	}
+	if len(reply.Data) != len(texts) {
+		return nil, fmt.Errorf("%s gave %d vectors for %d texts", e.Name(), len(reply.Data), len(texts))
+	}
+	slices.SortStableFunc(reply.Data, func(a, b item) int { return a.Index - b.Index })
+	vectors := make([][]float32, len(texts))
+	for i, item := range reply.Data {
+		if vectors[i] = item.Embedding; len(item.Embedding) == 0 || len(item.Embedding) != len(vectors[0]) {
+			return nil, fmt.Errorf("%s gave empty vectors, or vectors of different sizes", e.Name())
+		}
+	}
+	return vectors, nil
+}
