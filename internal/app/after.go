@@ -16,6 +16,7 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		name string
 		do   func(context.Context, func(string)) error
 	}{
+		{"probe the stale skills", a.probeLoaded},
 		{"reflect", a.Reflect},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {
