@@ -64,7 +64,7 @@ func (h Home) soul() string       { return h.join("SOUL.md") }
 func (h Home) journal() string    { return h.join("assay.db") }
 func (h Home) vault() string      { return h.join("vault") }
 func (h Home) snapshots() string  { return h.join("snapshots") }
-func (h Home) skillIndex() string { return h.join("cache", "skills.db") }
+func (h Home) skillIndex() string { return h.join("cache", "skills") }
 
 func (h Home) join(names ...string) string {
 	return filepath.Join(append([]string{h.Dir}, names...)...)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -113,12 +112,7 @@ func (a *Audit) Fix(ctx context.Context, agree func(diff string) bool) error {
 		}
 		failures = append(failures, err)
 	}
-	for _, suffix := range []string{"", "-wal", "-shm"} {
-		if err := os.Remove(a.home.skillIndex() + suffix); !errors.Is(err, fs.ErrNotExist) {
-			failures = append(failures, err)
-		}
-	}
-	return errors.Join(failures...)
+	return errors.Join(append(failures, os.RemoveAll(a.home.skillIndex()))...)
 }
 
 // keep makes sure that the vault holds a key before its last plain copy goes.

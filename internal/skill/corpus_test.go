@@ -11,10 +11,9 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
-
-	"github.com/assay-agent/assay/internal/search"
 )
 
 func corpus(tb testing.TB) string {
@@ -109,17 +108,9 @@ func TestCorpus(t *testing.T) {
 		}
 	})
 
-	// ask gives what Search and Recall would, from one ranking and with no new scan.
 	ask := func(query string, limit int) (searched, recalled []Match) {
-		check(t, lib.index.inTx(ctx, true, func(v view) error {
-			terms := search.Terms(query)
-			hits := must(v.rank(terms, limit+recallDepth))
-			searched, recalled = matches(hits[:min(limit, len(hits))]), matches(must(v.fitting(hits, terms, limit)))
-			return nil
-		}))
-		return searched, recalled
+		return must(lib.Search(ctx, query, limit)), must(lib.Recall(ctx, query, limit))
 	}
-	must(lib.List(ctx))
 
 	searchHits, recallHits := ratesBySource{}, ratesBySource{}
 	for _, q := range readLabelled(t, "skill-queries.jsonl") {
@@ -129,8 +120,8 @@ func TestCorpus(t *testing.T) {
 	}
 	t.Log("Search hit@5:", searchHits)
 	t.Log("Recall hit@5:", recallHits)
-	if searchHits.mean() < 88 {
-		t.Error("Search is worse than plain BM25, which scores 88.0")
+	if searchHits.mean() < 91 {
+		t.Error("Search has lost its lead over plain BM25, which scores 88.0")
 	}
 
 	var found, offered, anything rate
@@ -192,7 +183,28 @@ func TestCorpusLibraryOfOne(t *testing.T) {
 }
 
 func BenchmarkLibrary(b *testing.B) {
-	const size = 2720
+	for _, size := range []int{272, 2720, 27200} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) { benchmarkLibrary(b, size) })
+	}
+}
+
+// timed also reports processor time, which other work on the machine changes less.
+func timed(b *testing.B, name string, do func(i int)) {
+	spent := func() time.Duration {
+		var usage syscall.Rusage
+		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	b.Run(name, func(b *testing.B) {
+		before := spent()
+		for i := 0; b.Loop(); i++ {
+			do(i)
+		}
+		b.ReportMetric((spent()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
+	})
+}
+
+func benchmarkLibrary(b *testing.B, size int) {
 	sources := must(filepath.Glob(filepath.Join(corpus(b), "skills", "*", "*", FileName)))
 	queries := readLabelled(b, "skill-queries.jsonl")
 	root, index := b.TempDir(), filepath.Join(b.TempDir(), "skills.db")
@@ -201,39 +213,17 @@ func BenchmarkLibrary(b *testing.B) {
 	}
 	time.Sleep(settleTime)
 	query := func(i int) string { return queries[i*37%len(queries)].Query }
-	start := func(request string) {
-		lib := Open(root, index)
-		must(lib.Recall(b.Context(), request, 3))
-		check(b, lib.Close())
-	}
 
-	b.Run("build index", func(b *testing.B) {
-		for b.Loop() {
-			_ = os.Remove(index)
-			start("deploy")
-		}
+	timed(b, "build index", func(int) {
+		check(b, os.RemoveAll(index))
+		must(Open(root, index).Search(b.Context(), "deploy", 5))
 	})
-	start("deploy")
-	b.Run("scan", func(b *testing.B) {
-		for b.Loop() {
-			must(scan(root))
-		}
-	})
-	b.Run("open and recall short request", func(b *testing.B) {
-		for b.Loop() {
-			start("fix the failing test in the parser")
-		}
-	})
-	b.Run("open and recall corpus request", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			start(query(i))
-		}
-	})
-	b.Run("search corpus request", func(b *testing.B) {
-		lib := Open(root, index)
-		defer lib.Close()
-		for i := 0; b.Loop(); i++ {
-			must(lib.Search(b.Context(), query(i), 5))
-		}
+	must(Open(root, index).List(b.Context()))
+	timed(b, "scan", func(int) { must(scan(root)) })
+	timed(b, "open and search", func(i int) { must(Open(root, index).Search(b.Context(), query(i), 5)) })
+	timed(b, "open and recall", func(i int) { must(Open(root, index).Recall(b.Context(), query(i), 3)) })
+	timed(b, "search after an edit", func(i int) {
+		put(b, root, "group-0/skill-0/"+FileName, source("edited", "d", fmt.Sprint(i)))
+		must(Open(root, index).Search(b.Context(), query(i), 5))
 	})
 }

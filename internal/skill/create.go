@@ -102,7 +102,7 @@ func (l *Library) CreateWith(ctx context.Context, draft Draft, change func(*Revi
 		return Skill{}, err
 	}
 	if change != nil {
-		if err := change(&Revision{Skill{Name: doc.name, Description: doc.description, Path: filepath.Join(staged, FileName)}}); err != nil {
+		if err := change(&Revision{Skill{Name: doc.name, ID: id, Description: doc.description, Path: filepath.Join(staged, FileName)}}); err != nil {
 			return Skill{}, err
 		}
 	}
@@ -113,18 +113,20 @@ func (l *Library) CreateWith(ctx context.Context, draft Draft, change func(*Revi
 }
 
 func (l *Library) checkVacant(ctx context.Context, id string) error {
-	all, err := l.entries(ctx, "")
+	name := path.Base(id)
+	err := l.read(ctx, func(v *view) error {
+		for _, e := range v.entries {
+			if Slug(e.Name) == name || Slug(path.Base(e.id())) == name {
+				return fmt.Errorf("%w %q; change that one, or choose another name", ErrExists, v.ref(e))
+			}
+			if strings.HasPrefix(id, strings.ToLower(e.id())+"/") {
+				return fmt.Errorf("%s is a skill, so it cannot be a category; choose another", e.id())
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
-	}
-	name := path.Base(id)
-	for _, e := range all {
-		if Slug(e.Name) == name || Slug(path.Base(e.ID)) == name {
-			return fmt.Errorf("%w %q; change that one, or choose another name", ErrExists, e.Ref)
-		}
-		if strings.HasPrefix(id, strings.ToLower(e.ID)+"/") {
-			return fmt.Errorf("%s is a skill, so it cannot be a category; choose another", e.ID)
-		}
 	}
 	if dir := filepath.Join(l.root, id); exists(dir) {
 		return fmt.Errorf("%s exists and is not a skill; choose another name", dir)
@@ -143,6 +145,9 @@ func (l *Library) Archive(ctx context.Context, name string) (string, error) {
 	e, err := l.find(ctx, name)
 	if err != nil {
 		return "", err
+	}
+	if e.External() {
+		return "", fmt.Errorf("cannot archive %s: %w; move it yourself, or stop it being offered with: assay skills reject %s", e.Dir(), ErrReadOnly, e.Ref)
 	}
 	to := filepath.Join(l.root, ArchiveDir, path.Base(e.ID))
 	if exists(to) {

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assay-agent/assay/internal/fsutil"
 	"github.com/assay-agent/assay/internal/text"
@@ -108,6 +110,11 @@ func (r *Revision) RemoveFile(file string) error {
 
 func (r *Revision) save(doc document) error {
 	doc.name, doc.description = r.copy.Name, cmp.Or(doc.description, r.copy.Description)
+	// The format wants the folder's name here. The skill's record is filed under the one that it had.
+	delete(doc.metadata, knownAs)
+	if folder := path.Base(r.copy.ID); folder != doc.name && Slug(folder) == folder && utf8.RuneCountInString(folder) <= MaxName {
+		doc.name, doc.metadata[knownAs] = folder, doc.name
+	}
 	data, err := doc.render()
 	if err != nil {
 		return err

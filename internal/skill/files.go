@@ -33,7 +33,7 @@ func allFiles(s Skill) ([]string, error) {
 		case err != nil:
 			return fmt.Errorf("in %s: %w", s.Dir(), err)
 		case seen > MaxFiles:
-			return fmt.Errorf("%s holds over %d files; move some out of it", s.Dir(), MaxFiles)
+			return fmt.Errorf("the folder of %s holds over %d files; move some out of it", s.Name, MaxFiles)
 		case name != "." && (isClutter(entry.Name()) || strings.HasPrefix(entry.Name(), ".new-")):
 			if entry.IsDir() {
 				return fs.SkipDir
@@ -44,6 +44,25 @@ func allFiles(s Skill) ([]string, error) {
 		return nil
 	})
 	return files, err
+}
+
+func tooHeavy(s Skill) error {
+	return fmt.Errorf("the folder of %s holds over %d MiB; move the large files out of it", s.Name, MaxFolderBytes>>20)
+}
+
+// measure returns why the skill's folder is too large for Version, without reading any file.
+func measure(s Skill) error {
+	files, err := allFiles(s)
+	total := int64(0)
+	for _, name := range files {
+		if info, err := os.Stat(filepath.Join(s.Dir(), name)); err == nil && info.Mode().IsRegular() {
+			total += info.Size()
+		}
+	}
+	if err == nil && total > MaxFolderBytes {
+		return tooHeavy(s)
+	}
+	return err
 }
 
 // Version is a hash of the names and contents of the skill's files. It is the
@@ -62,7 +81,7 @@ func Version(s Skill) (string, error) {
 			target, _ := os.Readlink(path) // a pipe or a socket counts by name alone
 			content.Write([]byte(target))
 		} else if total += info.Size(); total > MaxFolderBytes {
-			return "", fmt.Errorf("%s holds over %d MiB; move the large files out of it", s.Dir(), MaxFolderBytes>>20)
+			return "", tooHeavy(s)
 		} else if err := copyFile(content, path, info.Size()); err != nil {
 			return "", err
 		}

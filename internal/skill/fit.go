@@ -2,8 +2,9 @@ package skill
 
 import (
 	"math"
+	"slices"
 
-	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/skill/segment"
 )
 
 // A BM25 score orders skills but cannot say whether the best one is any good:
@@ -27,65 +28,49 @@ const (
 	unseenSkills = 20
 )
 
-// topic is a request as weighted words.
-type topic struct {
-	words []word
-	need  float64
-}
-
-type word struct {
-	query  string
-	weight float64
-	inName map[int64]bool // has the row of each skill with it in the name or description
-}
-
 // fitting returns the first hits, up to limit, that are worth offering.
-func (v view) fitting(hits []hit, terms []string, limit int) ([]hit, error) {
-	if len(hits) == 0 {
-		return nil, nil
-	}
-	t, err := v.topicOf(terms)
-	if err != nil {
-		return nil, err
-	}
-	var offered []hit
-	for _, h := range hits {
-		if len(offered) == limit || !h.RunsHere() {
-			continue
-		}
-		if fits, err := v.fits(h.entry, t); err != nil {
+func (v *view) fitting(hits []hit, terms []term, limit int) ([]hit, error) {
+	have, total := make([]float64, len(hits)), 0.0
+	var found []segment.Posting
+	for _, term := range terms {
+		var err error
+		if found, err = v.postings(term.stem, found[:0]); err != nil {
 			return nil, err
-		} else if fits {
+		}
+		described := 0
+		for _, p := range found {
+			described += min(1, p.Name+p.Description)
+		}
+		weight := rarity(described, len(v.entries))
+		if term.everyday {
+			weight *= everydayWeight
+		}
+		total += weight
+		for i, h := range hits {
+			if at, ok := slices.BinarySearchFunc(found, h.row, func(p segment.Posting, row int) int { return p.Doc - row }); ok {
+				have[i] += weight * worth(found[at], v.entries[h.row])
+			}
+		}
+	}
+	need := max(leastNeed, min(baseNeed+needPerWord*total, shortShare*total))
+	var offered []hit
+	for i, h := range hits {
+		if len(offered) < limit && have[i] >= need && h.Unfit() == "" {
 			offered = append(offered, h)
 		}
 	}
 	return offered, nil
 }
 
-func (v view) topicOf(terms []string) (topic, error) {
-	skills, err := v.number("SELECT count(*) FROM skills")
-	if err != nil {
-		return topic{}, err
+// worth is what a word counts for, by the best place that a skill has it in.
+func worth(p segment.Posting, e entry) float64 {
+	switch {
+	case p.Name > 0:
+		return 1 + nameBonus/float64(max(1, len(wordsOf(e.Name))))
+	case p.Description > 0:
+		return 1
 	}
-	var t topic
-	total := 0.0
-	for _, term := range terms {
-		w := word{query: search.Match([]string{term}), inName: map[int64]bool{}}
-		const query = `SELECT rowid, false FROM heads WHERE heads MATCH ?1 UNION ALL SELECT rowid, true FROM heads WHERE name MATCH ?1`
-		var row int64
-		var inName bool
-		if err := v.each(query, []any{w.query}, []any{&row, &inName}, func() { w.inName[row] = inName }); err != nil {
-			return topic{}, err
-		}
-		w.weight = rarity(len(w.inName), int(skills))
-		if search.IsEveryday(term) {
-			w.weight *= everydayWeight
-		}
-		t.words = append(t.words, w)
-		total += w.weight
-	}
-	t.need = max(leastNeed, min(baseNeed+needPerWord*total, shortShare*total))
-	return t, nil
+	return bodyWorth * math.Sqrt(shortBody/float64(max(e.BodyBytes, shortBody)))
 }
 
 // rarity is 1 for a word that describes at most one skill, and falls towards 0
@@ -94,36 +79,4 @@ func (v view) topicOf(terms []string) (topic, error) {
 func rarity(described, skills int) float64 {
 	all := float64(skills + unseenSkills)
 	return math.Sqrt(math.Log(all/float64(max(described, 1))) / math.Log(all))
-}
-
-func (v view) fits(e entry, t topic) (bool, error) {
-	inName := 1 + nameBonus/float64(max(1, len(wordsOf(e.Name))))
-	inBody := bodyWorth * math.Sqrt(shortBody/float64(max(e.bodyBytes, shortBody)))
-	have, possible := 0.0, 0.0
-	for _, w := range t.words {
-		switch named, described := w.inName[e.row]; {
-		case named:
-			have += w.weight * inName
-		case described:
-			have += w.weight
-		default:
-			possible += w.weight * inBody
-		}
-	}
-	// The body is asked only while it can still change the answer.
-	for _, w := range t.words {
-		if have >= t.need || have+possible < t.need {
-			break
-		}
-		if _, counted := w.inName[e.row]; counted {
-			continue
-		}
-		found, err := v.number("SELECT count(*) FROM bodies WHERE bodies MATCH ? AND rowid = ?", w.query, e.row)
-		if err != nil {
-			return false, err
-		}
-		have += float64(found) * w.weight * inBody
-		possible -= w.weight * inBody
-	}
-	return have >= t.need, nil
 }

@@ -101,7 +101,7 @@ func (l *Library) At(s Skill, version string) (Skill, error) {
 		return Skill{}, fmt.Errorf("%w: %s %s", ErrNoVersion, s.Name, version)
 	}
 	old, err := load(l.kept(version), keptAs+"/"+entries[i].Name())
-	old.Name, old.ID, old.Ref, old.Category = s.Name, s.ID, s.Ref, s.Category
+	old.Name, old.ID, old.Ref, old.Category, old.host = s.Name, s.ID, s.Ref, s.Category, s.host
 	return old, err
 }
 
@@ -115,6 +115,9 @@ func (l *Library) Install(ctx context.Context, s Skill, from, to string) error {
 	next, err := l.At(s, to)
 	if err != nil {
 		return err
+	}
+	if s.External() {
+		return fmt.Errorf("cannot change %s: %w; to take this version, copy the files of %s into it", s.Dir(), ErrReadOnly, next.Dir())
 	}
 	if live, err := l.Keep(s); err != nil {
 		return err

@@ -3,12 +3,13 @@ package skill
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,7 +84,7 @@ func TestBrokenFoldersNeverStopTheOthers(t *testing.T) {
 func TestEmptyLibraryTouchesNothing(t *testing.T) {
 	home := t.TempDir()
 	lib := Open(filepath.Join(home, "skills"), filepath.Join(home, "skills.db"))
-	if offered := must(lib.Recall(t.Context(), "deploy", 3)); len(offered) > 0 || lib.index != nil || len(must(os.ReadDir(home))) > 0 {
+	if offered := must(lib.Recall(t.Context(), "deploy", 3)); len(offered) > 0 || len(must(os.ReadDir(home))) > 0 {
 		t.Error("an empty library opened its index")
 	}
 }
@@ -110,45 +111,70 @@ func TestHandEditsAreNoticed(t *testing.T) {
 	}
 }
 
-func tamper(t *testing.T, path, statement string) {
-	db := must(sql.Open("sqlite", path))
-	must(db.Exec(statement))
-	check(t, db.Close())
+// counting opens a library that counts how many skills it reads for its index.
+func counting(root, index string, reads *int) *Library {
+	lib := Open(root, index)
+	lib.Mask = func(s string) string {
+		if s == "Run make.\n" {
+			*reads++
+		}
+		return s
+	}
+	return lib
 }
 
 func TestIndexIsReusedOrReplaced(t *testing.T) {
 	root := library(t, map[string]string{"deploy": deploy}).Root()
 	time.Sleep(settleTime)
+	rewrite := func(change func([]byte) []byte) func(string) error {
+		return func(path string) error { return os.WriteFile(path, change(must(os.ReadFile(path))), 0o600) }
+	}
+	swap := func(old, with string) func(string) error {
+		return rewrite(func(data []byte) []byte { return bytes.ReplaceAll(data, []byte(old), []byte(with)) })
+	}
 	for name, tc := range map[string]struct {
-		damage      func(t *testing.T, path string)
-		description string
-		problems    int
+		damage          func(path string) error
+		reads, problems int
 	}{
-		"warm, so no file is read": {func(t *testing.T, path string) { tamper(t, path, "UPDATE skills SET description = 'cached'") }, "cached", 0},
-		"other version":            {func(t *testing.T, path string) { tamper(t, path, "PRAGMA user_version = 99") }, "Publish the site", 0},
-		"table missing":            {func(t *testing.T, path string) { tamper(t, path, "DROP TABLE heads") }, "Publish the site", 0},
-		"cut short":                {func(t *testing.T, path string) { check(t, os.Truncate(path, 5000)) }, "Publish the site", 0},
-		"not a database": {func(t *testing.T, path string) {
-			check(t, os.WriteFile(path, bytes.Repeat([]byte("junk"), 2000), 0o600))
-		}, "Publish the site", 0},
-		"cannot be written": {func(t *testing.T, path string) {
-			check(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o700)))
-		}, "Publish the site", 1},
+		"warm, so no file is read": {func(string) error { return nil }, 0, 0},
+		"other version":            {swap("index-0", "index-9"), 1, 0},
+		"a block changed":          {swap("Publish", "Rubbish"), 1, 0},
+		"cut short":                {rewrite(func(data []byte) []byte { return data[:len(data)/2] }), 1, 0},
+		"not an index":             {rewrite(func([]byte) []byte { return bytes.Repeat([]byte("junk"), 2000) }), 1, 0},
+		"cannot be written":        {func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) }, 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path := filepath.Join(t.TempDir(), "skills.db")
-			first := Open(root, path)
-			must(first.List(t.Context()))
-			check(t, first.Close())
-			tc.damage(t, path)
+			index, reads := t.TempDir(), 0
+			must(Open(root, index).List(t.Context()))
+			check(t, tc.damage(filepath.Join(index, "library.base")))
 
-			lib := Open(root, path)
-			defer lib.Close()
+			lib := counting(root, index, &reads)
 			found, problems := must(lib.Search(t.Context(), "deploy", 1)), must(lib.Problems(t.Context()))
-			if len(found) != 1 || found[0].Description != tc.description || len(problems) != tc.problems {
-				t.Errorf("got %+v and %v", found, problems)
+			if len(found) != 1 || found[0].Description != "Publish the site" || len(problems) != tc.problems || reads != tc.reads {
+				t.Errorf("got %+v and %v after %d reads", found, problems, reads)
 			}
 		})
+	}
+}
+
+func TestAnyRunOfChangesRanksAsAFreshIndexDoes(t *testing.T) {
+	lib, random := library(t, nil), rand.New(rand.NewPCG(5, 6))
+	words := strings.Fields("apple berry cherry damson elder fig grape")
+	word := func() string { return words[random.IntN(len(words))] }
+	for range 12 {
+		for range 1 + random.IntN(20) {
+			if id := fmt.Sprint("s", random.IntN(40)); random.IntN(4) == 0 {
+				check(t, os.RemoveAll(filepath.Join(lib.Root(), id)))
+			} else {
+				put(t, lib.Root(), id+"/"+FileName, source(word(), word()+" "+word(), strings.Repeat(word()+" ", 1+random.IntN(5))))
+			}
+		}
+		time.Sleep(time.Duration(random.IntN(2)) * settleTime)
+		query := word() + " " + word()
+		all := must(Open(lib.Root(), "").Search(t.Context(), query, 0))
+		if got := must(lib.Search(t.Context(), query, 3)); !reflect.DeepEqual(got, all[:min(3, len(all))]) {
+			t.Fatalf("got %+v, want the first of %+v", got, all)
+		}
 	}
 }
 

@@ -26,22 +26,26 @@ const settleTime = 50 * time.Millisecond
 // listing is what the folders hold at one moment.
 type listing struct {
 	files    []stamped
-	digest   int64 // changes when any path or stamp does
 	problems []Problem
 }
 
 // stamped is a SKILL.md, by its path below the root, with a number that
 // changes when it does.
 type stamped struct {
-	file  string
-	stamp int64
+	file    string
+	stamp   int64
+	changed int64 // when, in Unix nanoseconds
+	id      fileID
 }
+
+type fileID struct{ device, inode uint64 }
+
+var errNoFolder = errors.New("there is no such folder")
 
 type scanner struct {
 	listing
 	root    string
 	rootFD  int // spares the kernel a walk from / for each skill
-	now     time.Time
 	folders int
 }
 
@@ -49,9 +53,9 @@ type scanner struct {
 func scan(root string) (listing, error) {
 	entries, err := os.ReadDir(root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return listing{}, nil
+		return listing{}, errNoFolder
 	} else if err != nil {
-		return listing{}, fmt.Errorf("cannot read the skills folder: %w", err)
+		return listing{}, err
 	}
 	folder, err := os.Open(root)
 	if err != nil {
@@ -62,7 +66,7 @@ func scan(root string) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	s := scanner{root: root, rootFD: int(folder.Fd()), now: time.Now()}
+	s := scanner{root: root, rootFD: int(folder.Fd())}
 	for _, entry := range entries {
 		if isSkillFile(entry.Name()) {
 			s.report(entry.Name(), "a skill needs a folder of its own; move this file into one")
@@ -108,7 +112,7 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isSkillFile(e.Name()) }); i >= 0 {
 		file := dir + "/" + entries[i].Name()
 		if err := s.record(file); err != nil {
-			s.report(file, "it cannot be read: "+err.Error())
+			s.report(file, unreadable+err.Error())
 		}
 		return
 	}
@@ -124,23 +128,19 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 	}
 }
 
-// record stamps a file. The change time catches an edit that keeps the size
-// and puts the modification time back, as cp -p does.
 func (s *scanner) record(file string) error {
 	var st unix.Stat_t
 	if err := unix.Fstatat(s.rootFD, file, &st, 0); err != nil {
 		return err
 	}
-	stamp := mix(mix(mix(st.Size, st.Mtim.Nano()), st.Ctim.Nano()), int64(st.Ino))
-	if age := s.now.Sub(time.Unix(st.Ctim.Unix())); age.Abs() < settleTime {
-		stamp = mix(stamp, s.now.UnixNano())
-	}
-	s.files = append(s.files, stamped{file, stamp})
-	s.digest = mix(s.digest, stamp)
-	for i := range len(file) {
-		s.digest = mix(s.digest, int64(file[i]))
-	}
+	s.files = append(s.files, stamped{file, stampOf(&st), st.Ctim.Nano(), fileID{uint64(st.Dev), st.Ino}}) //nolint:unconvert // Dev is narrower on macOS
 	return nil
+}
+
+// stampOf takes in the change time, which catches an edit that keeps the size
+// and puts the modification time back, as cp -p does.
+func stampOf(st *unix.Stat_t) int64 {
+	return mix(mix(mix(st.Size, st.Mtim.Nano()), st.Ctim.Nano()), int64(st.Ino))
 }
 
 // mix folds n into a running hash.

@@ -1,11 +1,14 @@
 package skill
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/skill/segment"
 )
 
 // Match is a skill that a query found, without its body.
@@ -18,8 +21,8 @@ type Match struct {
 // limit of them, or all if limit is not positive.
 func (l *Library) Search(ctx context.Context, query string, limit int) ([]Match, error) {
 	var hits []hit
-	_, err := l.read(ctx, func(v view) (err error) {
-		hits, err = v.rank(search.Terms(query), limit)
+	err := l.read(ctx, func(v *view) (err error) {
+		hits, err = v.rank(termsOf(query), limit)
 		return err
 	})
 	return matches(hits), err
@@ -29,14 +32,14 @@ func (l *Library) Search(ctx context.Context, query string, limit int) ([]Match,
 const recallDepth = 10
 
 // Recall returns the skills worth offering for a request, in Search's order:
-// those that fit it and are meant for this system. Often there are none.
+// those that fit it and can work here. Often there are none.
 func (l *Library) Recall(ctx context.Context, request string, limit int) ([]Match, error) {
 	if limit <= 0 {
 		return nil, nil
 	}
 	var offered []hit
-	_, err := l.read(ctx, func(v view) error {
-		terms := search.Terms(request)
+	err := l.read(ctx, func(v *view) error {
+		terms := termsOf(request)
 		hits, err := v.rank(terms, limit+recallDepth)
 		if err == nil {
 			offered, err = v.fitting(hits, terms, limit)
@@ -46,55 +49,133 @@ func (l *Library) Recall(ctx context.Context, request string, limit int) ([]Matc
 	return matches(offered), err
 }
 
+// term is a word of a query, as the index holds it.
+type term struct {
+	stem     string
+	everyday bool
+}
+
+func termsOf(query string) (terms []term) {
+	for _, typed := range search.Terms(query) {
+		words := search.Words(typed)
+		for _, word := range words {
+			if len(terms) < search.MaxTerms && (len(words) == 1 || !search.IsFragment(word)) {
+				terms = append(terms, term{search.Stem(word), search.IsEveryday(typed)})
+			}
+		}
+	}
+	return terms
+}
+
 type hit struct {
-	entry
-	score float64
+	Match
+	row int // in the view's entries
 }
 
 func matches(hits []hit) []Match {
 	found := make([]Match, len(hits))
 	for i, h := range hits {
-		found[i] = Match{h.Skill, h.score}
+		found[i] = h.Match
 	}
 	return found
 }
 
-// rank adds a skill's BM25 score over its name and description, where the name
-// counts double, to its score over the body.
-func (v view) rank(terms []string, limit int) ([]hit, error) {
-	const query = `SELECT id, total FROM skills JOIN (
-			SELECT row, -sum(score) AS total FROM (
-				SELECT rowid AS row, bm25(heads, 2, 1) AS score FROM heads WHERE heads MATCH ?1
-				UNION ALL
-				SELECT rowid, bm25(bodies) FROM bodies WHERE bodies MATCH ?2
-			) GROUP BY row
-		) ON id = row ORDER BY total DESC, folder LIMIT ?3`
-	if len(terms) == 0 {
-		return nil, nil
-	}
-	if limit <= 0 {
-		limit = -1
-	}
-	// Nearly every body has the everyday words: they would cost most and tell least.
-	telling := slices.DeleteFunc(slices.Clone(terms), search.IsEveryday)
-	if len(telling) == 0 {
-		telling = terms
-	}
-	var hits []hit
-	var h hit
-	args := []any{search.Match(terms), search.Match(telling), limit}
-	if err := v.each(query, args, []any{&h.row, &h.score}, func() { hits = append(hits, h) }); err != nil {
+// rank is the one place that orders skills by relevance.
+func (v *view) rank(terms []term, limit int) ([]hit, error) {
+	scores, err := v.scores(terms)
+	if err != nil {
 		return nil, err
 	}
-	for i, h := range hits {
-		found, err := v.entries("WHERE id = ?", h.row)
+	rows := v.best(scores, limit)
+	hits := make([]hit, len(rows))
+	for i, row := range rows {
+		s, err := v.skill(v.entries[row])
 		if err != nil {
 			return nil, err
 		}
-		if len(found) != 1 {
-			return nil, fmt.Errorf("row %d is missing", h.row)
-		}
-		hits[i].entry = found[0]
+		hits[i] = hit{Match{s, scores[row]}, row}
 	}
 	return hits, nil
+}
+
+// scores adds each skill's BM25 score over its name and description, where the name counts
+// double, to its score over the body. Taken together, a long body would dilute the description.
+func (v *view) scores(terms []term) ([]float64, error) {
+	var heads, bodies field
+	for _, e := range v.entries {
+		if e.Usable {
+			heads.add(e.HeadWords)
+			bodies.add(e.BodyWords)
+		}
+	}
+	// Nearly every body has the everyday words, so they tell nothing there.
+	allEveryday := !slices.ContainsFunc(terms, func(t term) bool { return !t.everyday })
+	scores := make([]float64, len(v.entries))
+	var found []segment.Posting
+	for _, term := range terms {
+		var err error
+		if found, err = v.postings(term.stem, found[:0]); err != nil {
+			return nil, err
+		}
+		inHeads, inBodies := 0, 0
+		for _, p := range found {
+			inHeads, inBodies = inHeads+min(1, p.Name+p.Description), inBodies+min(1, p.Body)
+		}
+		headWeight, bodyWeight := heads.weight(inHeads), 0.0
+		if allEveryday || !term.everyday {
+			bodyWeight = bodies.weight(inBodies)
+		}
+		for _, p := range found {
+			e := &v.entries[p.Doc]
+			scores[p.Doc] += headWeight*heads.saturate(2*p.Name+p.Description, e.HeadWords) + bodyWeight*bodies.saturate(p.Body, e.BodyWords)
+		}
+	}
+	return scores, nil
+}
+
+// field is what BM25 needs to know of one part of all skills.
+type field struct{ skills, words float64 }
+
+func (f *field) add(words int) { f.skills, f.words = f.skills+1, f.words+float64(words) }
+
+// weight is the inverse document frequency. A word that most skills have still counts a little.
+func (f field) weight(holders int) float64 {
+	return max(1e-6, math.Log((f.skills-float64(holders)+0.5)/(float64(holders)+0.5)))
+}
+
+func (f field) saturate(count, length int) float64 {
+	const k1, b = 1.2, 0.75 // the usual values
+	if count == 0 {
+		return 0
+	}
+	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*float64(length)*f.skills/f.words))
+}
+
+// best returns the rows with the highest scores, in order, without sorting the rest.
+func (v *view) best(scores []float64, limit int) []int {
+	order := func(a, b int) int {
+		if scores[a] != scores[b] {
+			return cmp.Compare(scores[b], scores[a])
+		}
+		return strings.Compare(v.entries[a].id(), v.entries[b].id())
+	}
+	if limit <= 0 {
+		limit = len(scores)
+	}
+	var rows []int
+	least := 0.0
+	cut := func() {
+		if slices.SortFunc(rows, order); len(rows) > limit {
+			rows, least = rows[:limit], scores[rows[limit-1]]
+		}
+	}
+	for row, score := range scores {
+		if score > 0 && score >= least {
+			if rows = append(rows, row); len(rows)/2 >= limit {
+				cut()
+			}
+		}
+	}
+	cut()
+	return rows
 }

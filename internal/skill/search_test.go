@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-var shelf = map[string]string{
+var assorted = map[string]string{
 	"deploy-site": source("deploy-site", "Publish the website to production. Use when asked to release or ship a new version.",
 		"1. Run `make dist`.\n2. Copy the files with rsync.\n3. Purge the CDN cache if visitors see stale pages."),
 	"fix-go-tests": source("fix-go-tests", "Find and repair a failing test in a Go project.",
@@ -32,8 +32,8 @@ func TestRecall(t *testing.T) {
 		`" OR * NEAR( name:`:                       "",
 		"":                                         "",
 	}
-	libraries := []map[string]string{shelf}
-	for id, content := range shelf {
+	libraries := []map[string]string{assorted}
+	for id, content := range assorted {
 		libraries = append(libraries, map[string]string{id: content})
 	}
 	for _, skills := range libraries {
@@ -50,7 +50,7 @@ func TestRecall(t *testing.T) {
 }
 
 func TestSearchOrder(t *testing.T) {
-	skills := maps.Clone(shelf)
+	skills := maps.Clone(assorted)
 	skills["in-body"] = source("backup", "Save the disk.", "Skip the postgres folder.")
 	skills["in-name"] = source("postgres", "Tune the database.", "Start postgres first.")
 	lib := library(t, skills)

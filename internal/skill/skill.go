@@ -8,7 +8,6 @@ package skill
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +15,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"unicode"
@@ -30,6 +27,9 @@ const FileName = "SKILL.md"
 
 // DirVariable stands for the skill's own folder in its text.
 const DirVariable = "${HERMES_SKILL_DIR}"
+
+// knownAs is the key in metadata that keeps a name which the format does not allow.
+const knownAs = "known-as"
 
 // The limits of a skill. The first three are the format's, in characters.
 const (
@@ -48,6 +48,8 @@ type Skill struct {
 	ID          string   // its folder within the library, such as "ops/cloud/deploy"
 	Ref         string   // what to ask Get for: Name, or ID if the name is shared
 	Platforms   []string // the systems that it is for; empty for all
+	Needs       Needs
+	host        *Host
 
 	// Only Get and the methods that write fill in the rest.
 	Body     string            // the instructions, without the front matter
@@ -70,27 +72,12 @@ func (s Skill) Whole() (Skill, error) {
 func (s Skill) Reread() (Skill, error) {
 	now, err := load(filepath.Dir(s.Dir()), filepath.Base(s.Dir())+"/"+filepath.Base(s.Path))
 	s.Description, s.Platforms, s.Body, s.BodyLine, s.Metadata = now.Description, now.Platforms, now.Body, now.BodyLine, now.Metadata
+	s.Needs = now.Needs
 	return s, err
 }
 
 // Check returns the command with which the skill's author says it can be checked, or "".
 func (s Skill) Check() string { return strings.TrimSpace(s.Metadata["check"]) }
-
-// RunsHere reports whether the skill is meant for this operating system.
-func (s Skill) RunsHere() bool { return runsOn(s.Platforms, runtime.GOOS) }
-
-func runsOn(platforms []string, goos string) bool {
-	aliases := map[string][]string{"darwin": {"macos", "mac", "osx", "unix"}, "linux": {"unix"}}
-	return len(platforms) == 0 || slices.ContainsFunc(platforms, func(p string) bool {
-		return p == goos || p == "all" || p == "any" || slices.Contains(aliases[goos], p)
-	})
-}
-
-// Problem is a part of the library that cannot be used.
-type Problem struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
 
 // load reads the SKILL.md at file, a slash-separated path below root.
 func load(root, file string) (Skill, error) {
@@ -100,10 +87,13 @@ func load(root, file string) (Skill, error) {
 		return s, err
 	}
 	doc := parse(source)
+	if doc.name == s.Name {
+		doc.name = doc.metadata[knownAs]
+	}
 	s.Name = text.Printable(text.Line(cmp.Or(doc.name, s.Name), 2*MaxName))
 	s.Description = text.Printable(text.Line(cmp.Or(doc.description, firstParagraph(doc.body)), MaxDescription))
 	s.Ref, s.Body, s.BodyLine, s.Metadata = s.Name, doc.body, doc.bodyLine, doc.metadata
-	s.Platforms = wordsOf(doc.metadata["platforms"])
+	s.Platforms, s.Needs = wordsOf(doc.metadata["platforms"]), needsOf(doc.metadata)
 	return s, nil
 }
 
@@ -170,10 +160,12 @@ var (
 	errTooLarge = errors.New("the file is over the limit of 1 MiB; split it into smaller files")
 )
 
+const unreadable = "it cannot be read: "
+
 // reason words an error for a message that already names the path.
 func reason(err error) string {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Sprint("it cannot be read: ", cause.Err)
+		return fmt.Sprint(unreadable, cause.Err)
 	}
 	return err.Error()
 }
@@ -198,9 +190,7 @@ func firstParagraph(body string) string {
 
 // tags returns the skill's own keywords, wherever it keeps them.
 func (s Skill) tags() string {
-	var hermes struct{ Tags []string }
-	_ = json.Unmarshal([]byte(s.Metadata["hermes"]), &hermes) // most skills have none
-	return strings.Join(append(hermes.Tags, s.Metadata["tags"], s.Metadata["keywords"]), " ")
+	return strings.Join(append(itemsOf(fieldsOf(s.Metadata["hermes"])["tags"]), s.Metadata["tags"], s.Metadata["keywords"]), " ")
 }
 
 // wordsOf returns the runs of letters and digits in s, in lower case.
