@@ -161,6 +161,8 @@ func emptyBody(kind string) Body {
 		return new(Consultation)
 	case "directive":
 		return new(Directive)
+	case "fact":
+		return new(Fact)
 	case "grant":
 		return new(Grant)
 	case "snapshot":
