@@ -15,6 +15,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/llm/mockapi"
+	"github.com/assay-agent/assay/internal/skill/starter"
 )
 
 type storedConversation struct {
@@ -212,8 +213,8 @@ func TestEightProcessesShareAHome(t *testing.T) {
 	for _, conversation := range decode[[]struct{ Turns int }](t, m.ok("sessions", "list", "--json")) {
 		turns += conversation.Turns
 	}
-	if skills := decode[[]app.SkillInfo](t, m.ok("skills", "list", "--json")); turns != 2*processes || len(skills) != 2*processes {
-		t.Errorf("%d turns and %d skills are stored, want %d of each", turns, len(skills), 2*processes)
+	if skills := decode[[]app.SkillInfo](t, m.ok("skills", "list", "--json")); turns != 2*processes || len(skills) != 2*processes+len(starter.Shipped()) {
+		t.Errorf("%d turns and %d skills are stored, want %d of each beside the starter skills", turns, len(skills), 2*processes)
 	}
 }
 

@@ -25,7 +25,9 @@ type App struct {
 	// StandIn, if set, answers in place of every configured model.
 	StandIn llm.Model
 
-	opened time.Time
+	opened    time.Time
+	project   Project
+	unstocked []skill.Problem
 }
 
 // Open opens a home, creating it on first use.
@@ -38,7 +40,9 @@ func Open(home Home) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}, nil
+	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}
+	a.stockLibrary()
+	return a, nil
 }
 
 func (h Home) openJournal() (*journal.Store, error) {

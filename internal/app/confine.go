@@ -41,6 +41,7 @@ func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	policy.Unreadable = append(policy.Unreadable, h.Dir)
 	policy.Readable = append(policy.Readable, h.Skills())
 	policy.ReadOnly = append(policy.ReadOnly, h.Dir)
+	h.admitSkills(&policy)
 	if self, err := os.Executable(); err == nil {
 		policy.ReadOnly = append(policy.ReadOnly, self)
 	}

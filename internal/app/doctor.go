@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -163,17 +164,29 @@ func describeConfinement(cfg config.Config, enforcement sandbox.Enforcement) str
 }
 
 func examineSkills(ctx context.Context, home Home) (detail string, warnings []string, err error) {
-	library := home.openLibrary()
-	defer library.Close()
-	all, err := library.List(ctx)
+	a, err := Open(home)
+	if err != nil { // the other findings say why
+		a = &App{Library: home.openLibrary()}
+	} else {
+		defer a.Close()
+		folder, _ := os.Getwd()
+		if folder, _ = filepath.EvalSymlinks(folder); a.Enter(folder) == nil && a.project.Undecided() {
+			warnings = append(warnings, a.project.Unread())
+		}
+	}
+	all, err := a.Library.List(ctx)
 	if err != nil {
 		return "", nil, err
 	}
-	problems, err := library.Problems(ctx)
+	problems, err := a.SkillProblems(ctx)
 	for _, problem := range problems {
 		warnings = append(warnings, problem.Path+": "+problem.Reason)
 	}
-	return text.Count(len(all), "skill") + " in " + home.Skills(), warnings, err
+	detail = text.Count(len(all), "skill") + " in " + home.Skills()
+	for _, source := range a.Home.extraSkills {
+		detail += ", " + source.Dir
+	}
+	return detail, warnings, err
 }
 
 func examineModel(ctx context.Context, home Home, assignment Assignment, offline bool) (detail string, warnings []string, err error) {

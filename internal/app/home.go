@@ -12,14 +12,16 @@ import (
 
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/keeper"
+	"github.com/assay-agent/assay/internal/skill"
 )
 
 // Home is the folder that holds all of Assay's files, with the secrets that belong to it.
 type Home struct {
 	Dir string // absolute
 
-	secrets *keeper.Keeper
-	warn    func(string) // may be nil
+	secrets     *keeper.Keeper
+	extraSkills []skill.Source
+	warn        func(string) // may be nil
 }
 
 // FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing.

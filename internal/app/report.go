@@ -1,11 +1,13 @@
 package app
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -28,7 +30,7 @@ type Report struct {
 
 // FailureReport is the report of a turn that could not start.
 func FailureReport(err error) Report {
-	return Report{Status: journal.StatusError, Error: err.Error(), Skills: []string{}, Unverified: []string{}}
+	return Report{Status: journal.StatusError, Error: err.Error(), Mistake: errors.Is(err, skill.ErrAmbiguous), Skills: []string{}, Unverified: []string{}}
 }
 
 func (s *Session) report(turn *agent.Turn) Report {

@@ -60,7 +60,13 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.assemble(record, user, models), nil
+	if err := a.Enter(record.Folder); err != nil {
+		return nil, err
+	}
+	s := a.assemble(record, user, models)
+	a.Library.SetHost(s.host())
+	s.agent.Briefers = append(s.agent.Briefers, libraryNews{a})
+	return s, nil
 }
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {

@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/secret/scan"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
+	"github.com/assay-agent/assay/internal/skill/starter"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/skills"
 	"github.com/assay-agent/assay/internal/trust"
@@ -16,7 +17,7 @@ import (
 
 // Ledger is the library with its record.
 func (a *App) Ledger() ledger.Ledger {
-	return ledger.Ledger{Store: a.Store, Library: a.Library, Model: cmp.Or(a.Config.Model.Name, a.Config.Model.Provider)}
+	return ledger.Ledger{Store: a.Store, Library: a.Library, Model: cmp.Or(a.Config.Model.Name, a.Config.Model.Provider), Bundled: starter.Bundled}
 }
 
 // Skill finds a skill that the user named.
@@ -32,6 +33,7 @@ func (a *App) Skill(ctx context.Context, name string) (skill.Skill, error) {
 // on evidence are null while there is none.
 type SkillInfo struct {
 	Name        string      `json:"name"`
+	ID          string      `json:"id"`
 	Description string      `json:"description"`
 	Category    string      `json:"category"`
 	Path        string      `json:"path"`
@@ -61,7 +63,7 @@ func (a *App) Describe(all ...skill.Skill) ([]SkillInfo, error) {
 	infos := make([]SkillInfo, len(records))
 	for i, r := range records {
 		infos[i] = SkillInfo{
-			Name: r.Name, Description: r.Skill.Description, Category: r.Skill.Category, Path: r.Skill.Path,
+			Name: r.Name, ID: r.ID, Description: r.Skill.Description, Category: r.Skill.Category, Path: r.Skill.Path,
 			Owner: r.Owner, Tier: r.Tier, Stale: r.Stale != "", Pinned: r.Pinned, Loads: usage[r.ID].Loads,
 			ExecutionCount: r.Executions, SuccessRate: rateOf(r.Recent), ModelCreated: r.ModelCreated, ConsistencyScore: rateOf(r.Repeats),
 			Proposals: len(r.Proposals), Record: r,

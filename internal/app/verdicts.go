@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,21 +62,28 @@ func (a *App) Rate(ctx context.Context, conversation *journal.Conversation, good
 }
 
 // SkillCommand returns the skill that a message such as "/deploy to staging" asks for, or "".
-func (a *App) SkillCommand(ctx context.Context, message string) string {
+// It is a mistake to ask by a name that several share.
+func (a *App) SkillCommand(ctx context.Context, message string) (string, error) {
 	words := strings.Fields(message)
 	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
-		return ""
+		return "", nil
 	}
-	s, err := a.Library.Get(ctx, words[0][1:])
-	if err != nil || strings.Contains(words[0][1:], "/") && s.ID != words[0][1:] { // a path is not a name with odd punctuation
-		return ""
+	name := words[0][1:]
+	s, err := a.Library.Get(ctx, name)
+	switch isPath := strings.Contains(name, "/") && s.ID != name; { // a path is not a name with odd punctuation
+	case errors.Is(err, skill.ErrAmbiguous) && !isPath:
+		return "", fmt.Errorf("%w, with a / before it", err)
+	case isPath:
+		return "", nil
 	}
-	return s.ID
+	return s.ID, nil
 }
 
 // attachSkills puts the skills that the user asked for into a request, whatever their tier.
 func (s *Session) attachSkills(ctx context.Context, request *journal.Request, names []string) error {
-	if id := s.app.SkillCommand(ctx, request.Text); id != "" {
+	if id, err := s.app.SkillCommand(ctx, request.Text); err != nil {
+		return err
+	} else if id != "" {
 		names = append(slices.Clip(names), id)
 	}
 	for _, name := range names {
@@ -93,7 +101,7 @@ func (s *Session) attachSkills(ctx context.Context, request *journal.Request, na
 			limit = min(limit, window/len(names))
 		}
 		attached, use := skills.Attach(record, s.ID(), book.Now(), limit)
-		use.Warnings = skills.Warnings(record)
+		use.Warnings = append(skills.Warnings(record), skills.UnsetVariables(found)...)
 		request.Context += "The user asks you to use this skill.\n" + attached + "\n"
 		request.Skills = append(request.Skills, use)
 	}

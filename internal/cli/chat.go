@@ -66,6 +66,9 @@ type chat struct {
 }
 
 func (ch *chat) run(ctx context.Context) (err error) {
+	if err := ch.askAboutProject(ctx, ch.app); err != nil {
+		return err
+	}
 	if ch.session, err = ch.flags.start(ch.console, ch.app); err != nil {
 		return err
 	}

@@ -140,6 +140,11 @@ func withApp(do action) func(*cobra.Command, []string) error {
 		}
 		// All that matters was committed when it happened: closing only tidies up.
 		defer a.Close()
+		if folder, err := workingFolder(); err == nil { // only some commands need one
+			if err := a.Enter(folder); err != nil {
+				return err
+			}
+		}
 		return do(ctx, a, args)
 	})
 }

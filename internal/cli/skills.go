@@ -33,7 +33,7 @@ func skillsCommand(c *console) *cobra.Command {
 	}
 	search.Flags().IntVar(&limit, "limit", 10, "show at most `N`")
 	return group("skills", "List and search the skills, and see or decide how far they are trusted",
-		slices.Concat([]*cobra.Command{list, show, search, verifyCommand(c)}, trustCommands(c), historyCommands(c))...)
+		slices.Concat([]*cobra.Command{list, show, search, verifyCommand(c)}, trustCommands(c), projectCommands(c), historyCommands(c))...)
 }
 
 func listSkills(ctx context.Context, c *console, a *app.App) error {
@@ -41,12 +41,15 @@ func listSkills(ctx context.Context, c *console, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	problems, err := a.Library.Problems(ctx)
+	problems, err := a.SkillProblems(ctx)
 	if err != nil {
 		return err
 	}
 	for _, problem := range problems {
-		c.notice("Skipped " + problem.Path + ": " + problem.Reason)
+		c.notice(problem.String())
+	}
+	if unread := a.Project().Unread(); unread != "" {
+		c.notice(unread)
 	}
 	infos, err := a.Describe(all...)
 	if err != nil {

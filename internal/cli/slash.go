@@ -61,7 +61,10 @@ func (ch *chat) slash(ctx context.Context, line string) (message string, err err
 		}
 		return message, err
 	}
-	if ch.app.SkillCommand(ctx, line) != "" {
+	if id, err := ch.app.SkillCommand(ctx, line); err != nil {
+		ch.failure(err.Error())
+		return "", nil
+	} else if id != "" {
 		return line, nil
 	}
 	advice := "/help lists them."

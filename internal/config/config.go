@@ -20,6 +20,7 @@ type Config struct {
 	Sandbox   Sandbox
 	Approvals Approvals
 	Undo      Undo
+	Skills    Skills
 	Memory    Memory
 	Budget    Budget
 }
@@ -85,6 +86,12 @@ type Approvals struct {
 	Timeout int // seconds, after which a prompt is a no
 }
 
+// Skills says which skills there are beside the user's own.
+type Skills struct {
+	Starter   bool
+	ExtraDirs []string // as written: each starts with / or ~/
+}
+
 // Undo limits snapshots.
 type Undo struct {
 	MaxMB int // 0 for no snapshots
@@ -109,6 +116,7 @@ func Default() Config {
 		Sandbox:   Sandbox{Enabled: true, Network: true},
 		Approvals: Approvals{Timeout: 300},
 		Undo:      Undo{MaxMB: 512},
+		Skills:    Skills{Starter: true},
 		Memory:    Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
 		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
 	}

@@ -41,6 +41,8 @@ func (c *Config) fields() []field {
 		{"sandbox.enabled", boolValue{&c.Sandbox.Enabled}, "confine commands and file tools"},
 		{"sandbox.network", boolValue{&c.Sandbox.Network}, "false is the strict mode, with no network"},
 		{"approvals.timeout", intValue{&c.Approvals.Timeout, 1, 24 * 60 * 60}, "seconds after which a prompt is a no"},
+		{"skills.starter", boolValue{&c.Skills.Starter}, "keep the starter skills in the library"},
+		{"skills.extra_dirs", pathsValue{&c.Skills.ExtraDirs}, "further folders of skills, which are read and never written"},
 		{"undo.max_mb", intValue{&c.Undo.MaxMB, 0, 1 << 20}, "the largest workspace to snapshot; 0 for none"},
 		{"memory.enabled", boolValue{&c.Memory.Enabled}, "learn from conversations"},
 		{"memory.skill_generation", boolValue{&c.Memory.SkillGeneration}, "reflect after a turn and save skills"},
@@ -123,7 +125,7 @@ func splitKey(key string) (table, name string) {
 // Setting is one key with its current value.
 type Setting struct {
 	Key   string `json:"key"`
-	Value any    `json:"value"` // a string, int, float64 or bool
+	Value any    `json:"value"` // a string, int, float64, bool or []string
 	Text  string `json:"-"`     // Value as Set accepts it
 	Help  string `json:"help"`
 }
@@ -154,6 +156,8 @@ func (f field) setting() Setting {
 	s.Text = fmt.Sprint(s.Value)
 	if number, ok := s.Value.(float64); ok {
 		s.Text = formatFloat(number)
+	} else if list, ok := s.Value.([]string); ok {
+		s.Text = literal(list)
 	}
 	return s
 }

@@ -173,6 +173,10 @@ func emptyBody(kind string) Body {
 		return new(SkillUsage)
 	case "skill_change":
 		return new(SkillChange)
+	case "project_skills":
+		return new(ProjectSkills)
+	case "skill_problem":
+		return new(SkillProblem)
 	case "pin":
 		return new(Pin)
 	case "announcement":

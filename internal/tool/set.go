@@ -48,6 +48,12 @@ func (s *Set) Find(name string) (*Tool, error) {
 	return nil, fmt.Errorf("there is no tool named %q. The tools are: %s", name, listNames(all))
 }
 
+// Has reports whether there is a tool of that name.
+func (s *Set) Has(name string) bool {
+	_, err := s.Find(name)
+	return err == nil
+}
+
 func names(tools []*Tool) []string {
 	out := make([]string, len(tools))
 	for i, tool := range tools {

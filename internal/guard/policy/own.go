@@ -39,6 +39,11 @@ func ownChange(c shellscan.Command) string {
 	}
 	// An option's value looks like an operand, so the group may not be the first.
 	operands := shellscan.Split(c.Words[1:], "").Operands
+	if i := slices.IndexFunc(operands, func(w shellscan.Word) bool { return w.Text == "skills" }); i >= 0 && i+1 < len(operands) {
+		if verb := operands[i+1]; named && !verb.Known() || shellscan.Among(verb.Text, "trust untrust") {
+			return "trust in a project's skills"
+		}
+	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
 	})

@@ -78,7 +78,7 @@ func (w *Witness) offer(matches []ledger.Match) string {
 func List(matches []ledger.Match) string {
 	listed := make([]string, len(matches))
 	for i, match := range matches {
-		listed[i] = fmt.Sprintf("- %s: %s [%s]", match.Skill.Ref, text.Line(match.Skill.Description, maxSummary), match.Label())
+		listed[i] = fmt.Sprintf("- %s: %s [%s]", match.Skill.Ref, text.Line(match.Skill.Description, maxSummary), match.Label()) + match.Skill.Caveat()
 	}
 	return strings.Join(listed, "\n")
 }

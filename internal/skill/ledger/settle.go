@@ -38,7 +38,7 @@ func (l Ledger) HeadToHead(r Record, against string) (trust.Comparison, error) {
 }
 
 func (l Ledger) undoWorseRepair(ctx context.Context, r Record) (string, error) {
-	if r.Pinned || r.Made == nil || r.Made.By == journal.ByUser || r.Made.Parent == "" {
+	if r.Pinned || r.Skill.External() || r.Made == nil || r.Made.By == journal.ByUser || r.Made.Parent == "" {
 		return "", nil
 	}
 	log, err := l.Log(r.Skill, r.Version)
@@ -65,7 +65,7 @@ func (l Ledger) undoWorseRepair(ctx context.Context, r Record) (string, error) {
 
 // landWinner accepts a proposal for the agent's own skill that has beaten the live version in trials.
 func (l Ledger) landWinner(ctx context.Context, r Record) (string, error) {
-	if r.Owner != trust.OwnerAgent || r.Pinned {
+	if r.Owner != trust.OwnerAgent || r.Pinned || r.Skill.External() {
 		return "", nil
 	}
 	for _, p := range r.Waiting() {

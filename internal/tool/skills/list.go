@@ -31,7 +31,7 @@ func (t toolbox) list(ctx context.Context, args listArgs) tool.Result {
 	if err != nil {
 		return failure(err)
 	}
-	found = slices.DeleteFunc(found, func(r ledger.Record) bool { return !r.Skill.RunsHere() || r.Withheld() })
+	found = slices.DeleteFunc(found, func(r ledger.Record) bool { return r.Skill.Unfit() != "" || r.Withheld() })
 	limit := tool.OutputLimit(ctx)
 	switch {
 	case len(found) == 0 && query != "":
@@ -105,7 +105,7 @@ func listing(found []ledger.Record, offset, size, limit int) tool.Result {
 		if s.Category != "" && s.Ref != s.ID {
 			line += " [" + s.Category + "]"
 		}
-		line += ": " + text.Line(s.Description, listDescription) + " [" + found[next].Label() + "]\n"
+		line += ": " + text.Line(s.Description, listDescription) + " [" + found[next].Label() + "]" + s.Caveat() + "\n"
 		if b.Len()+len(line) > limit && next > offset {
 			break
 		}

@@ -67,6 +67,24 @@ func Warnings(r ledger.Record) (warnings []string) {
 	if n := len(r.Proposals); n > 0 {
 		warnings = append(warnings, fmt.Sprintf("The skill %s has %s waiting: see `assay skills proposals`.", r.Skill.Ref, text.Count(n, "proposal")))
 	}
+	if why := r.Skill.Unfit(); why != "" {
+		warnings = append(warnings, fmt.Sprintf("The skill %s is not offered here: %s.", r.Skill.Ref, why))
+	}
+	if r.Version == "" {
+		warnings = append(warnings, fmt.Sprintf("The skill %s cannot earn trust; `assay skills list` says why.", r.Skill.Ref))
+	}
+	return append(warnings, lacking(r.Skill, false)...)
+}
+
+// UnsetVariables are further warnings, for a load that is no tool call and so passes no guard of secrets.
+func UnsetVariables(s skill.Skill) []string { return lacking(s, true) }
+
+func lacking(s skill.Skill, variables bool) (warnings []string) {
+	for _, lack := range s.Lacks() {
+		if lack.Variable == variables {
+			warnings = append(warnings, fmt.Sprintf("The skill %s needs %s", s.Ref, lack.Advice))
+		}
+	}
 	return warnings
 }
 

@@ -56,8 +56,11 @@ func (t toolbox) view(ctx context.Context, args viewArgs) tool.Result {
 
 func introduction(s skill.Skill, room int) string {
 	intro := "Purpose: " + text.Line(s.Description, room) + "\n"
-	if !s.RunsHere() {
-		intro += "It is meant for " + strings.Join(s.Platforms, ", ") + ", not for this system.\n"
+	if why := s.Unfit(); why != "" {
+		intro += "It is not offered here: " + why + ".\n"
+	}
+	for _, lack := range s.Lacks() {
+		intro += "It needs " + lack.Advice + "\n"
 	}
 	return intro + "Folder: " + s.Dir() + "\n" + fileList(s, room)
 }
