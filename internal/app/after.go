@@ -17,6 +17,7 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		do   func(context.Context, func(string)) error
 	}{
 		{"probe the stale skills", a.probeLoaded},
+		{"run the checks that turns have left", func(ctx context.Context, news func(string)) error { return a.RunFoundChecks(ctx, news, trouble) }},
 		{"reflect", a.Reflect},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {

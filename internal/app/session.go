@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn"
+	"github.com/assay-agent/assay/internal/learn/found"
 	"github.com/assay-agent/assay/internal/learn/witness"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/directive"
@@ -105,7 +106,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		},
 		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{watch}),
 		Reviewers: over.reviewers,
-		Finishers: []agent.Finisher{watch, recorder},
+		Finishers: []agent.Finisher{watch, recorder, found.Marker{}},
 	}
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
@@ -151,6 +152,7 @@ func (s *Session) Model(ctx context.Context) llm.Info { return s.agent.Model.Inf
 func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event)) Report {
 	emit, flush := maskStream(s.app.Home.secrets, emit)
 	defer flush()
+	defer s.app.Store.Attend()()
 	if err := s.capture(input.Text+"\n"+input.Piped, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
 		return FailureReport(err)
 	}

@@ -27,6 +27,7 @@ const (
 	CheckFail     CheckVerdict = "fail"      // red now
 	CheckWasGreen CheckVerdict = "was_green" // green all along
 	CheckAltered  CheckVerdict = "altered"   // green, but its own files have changed
+	CheckUnproven CheckVerdict = "unproven"  // in a scratch copy, it showed nothing either way
 )
 
 // Check is one run of a check by Assay itself.
@@ -37,6 +38,7 @@ type Check struct {
 	Output   string       `json:"output,omitempty"`
 	Verdict  CheckVerdict `json:"verdict,omitempty"` // empty for the run before the work
 	Changed  []string     `json:"changed,omitempty"` // own files that differ from that run
+	Why      string       `json:"why,omitempty"`     // it is unproven
 
 	Extended []string  `json:"extended,omitempty"` // test files that only gained tests
 	Baseline *Baseline `json:"baseline,omitempty"` // only the run before the work has one
@@ -100,6 +102,9 @@ func (g *Goal) Describe() string {
 
 // Describe says what the run showed, without its output.
 func (c *Check) Describe() string {
+	if c.Verdict == CheckUnproven {
+		return fmt.Sprintf("The check `%s` proves nothing: %s.", c.Command, c.Why)
+	}
 	state := "green"
 	switch {
 	case c.ExitCode < 0:

@@ -189,6 +189,14 @@ func emptyBody(kind string) Body {
 		return new(SideCheck)
 	case "line_run":
 		return new(LineRun)
+	case "checks_due":
+		return new(ChecksDue)
+	case "checks_done":
+		return new(ChecksDone)
+	case "case":
+		return new(Case)
+	case "void":
+		return new(Void)
 	case "pair":
 		return new(Pair)
 	case "verdict":

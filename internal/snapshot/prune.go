@@ -33,7 +33,7 @@ func (s *Store) Prune() error {
 }
 
 func (o *objects) prune(opts Options) error {
-	records, err := o.recordsNewestFirst()
+	records, err := o.newestFirst(recordsDir)
 	if err != nil {
 		return err
 	}
@@ -57,6 +57,9 @@ func (o *objects) prune(opts Options) error {
 		maps.Copy(m.live, m.pending)
 		kept[record.Name()] = true
 	}
+	if err := m.markHeld(opts, kept); err != nil {
+		return err
+	}
 
 	// Records go first, so a kill leaves spare objects and no broken snapshot.
 	if err := o.sweep(recordsDir, func(id string) bool { return kept[id] }); err != nil {
@@ -76,8 +79,8 @@ func (o *objects) prune(opts Options) error {
 	return o.sweep(objectsDir, func(file string) bool { return live[file] })
 }
 
-func (o *objects) recordsNewestFirst() ([]fs.FileInfo, error) {
-	files, err := os.ReadDir(o.path(recordsDir, ""))
+func (o *objects) newestFirst(folder string) ([]fs.FileInfo, error) {
+	files, err := os.ReadDir(o.path(folder, ""))
 	if err != nil {
 		return nil, err
 	}

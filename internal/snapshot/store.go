@@ -27,6 +27,8 @@ const (
 	DefaultKeep         = 200
 	DefaultKeepFor      = 30 * 24 * time.Hour
 	DefaultKeepBytes    = 2 << 30
+	DefaultHold         = 200
+	DefaultHoldBytes    = 1 << 30
 )
 
 const (
@@ -39,6 +41,7 @@ const (
 	objectsDir = "objects"
 	recordsDir = "snapshots" // an empty file for each complete snapshot, dated when it was last taken
 	cachesDir  = "caches"
+	holdsDir   = "holds" // a file for each label, listing the snapshots that it holds
 )
 
 var (
@@ -59,6 +62,9 @@ type Options struct {
 	Keep      int           // Prune keeps this many snapshots,
 	KeepFor   time.Duration // for this long,
 	KeepBytes int64         // in this much space
+
+	Hold      int   // and what this many labels hold,
+	HoldBytes int64 // until that has taken this much more
 }
 
 // An ID names a snapshot. Equal trees have equal IDs.
@@ -84,6 +90,8 @@ func Open(dir string, key func() ([]byte, error), opts Options) *Store {
 	opts.Keep = cmp.Or(opts.Keep, DefaultKeep)
 	opts.KeepFor = cmp.Or(opts.KeepFor, DefaultKeepFor)
 	opts.KeepBytes = cmp.Or(opts.KeepBytes, DefaultKeepBytes)
+	opts.Hold = cmp.Or(opts.Hold, DefaultHold)
+	opts.HoldBytes = cmp.Or(opts.HoldBytes, DefaultHoldBytes)
 	return &Store{dir: dir, key: key, opts: opts}
 }
 
@@ -116,7 +124,7 @@ func (s *Store) acquire(ctx context.Context, mode lockMode) (*objects, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{objectsDir, recordsDir, cachesDir} {
+	for _, name := range []string{objectsDir, recordsDir, cachesDir, holdsDir} {
 		if err := os.MkdirAll(filepath.Join(s.dir, name), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot create the snapshot store: %w", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -27,10 +28,31 @@ func (t toolbox) view(ctx context.Context, args viewArgs) tool.Result {
 	if err != nil {
 		return failure(err)
 	}
-	limit := tool.OutputLimit(ctx)
+	return t.show(ctx, record, args)
+}
+
+// ViewOnly returns a skill_view that reads one version of one skill, and reports no load.
+func ViewOnly(book ledger.Ledger, record ledger.Record) *tool.Tool {
+	return tool.New(tool.Def[viewArgs]{
+		Name:        "skill_view",
+		Description: "Load a skill's instructions, or one of its files.",
+		Run: func(ctx context.Context, args viewArgs) tool.Result {
+			if s := record.Skill; !strings.EqualFold(args.Name, s.Name) && args.Name != s.ID {
+				return tool.Failf(tool.ClassLasting, "The only skill here is %s.", s.Ref)
+			}
+			result := toolbox{book: book}.show(ctx, record, args)
+			result.Skill = nil
+			return result
+		},
+	})
+}
+
+func (t toolbox) show(ctx context.Context, record ledger.Record, args viewArgs) tool.Result {
+	s, limit := record.Skill, tool.OutputLimit(ctx)
 	head := text.Head(standing(record), limit/4)
 	content := instructions(record, t.opts.Conversation, t.book.Now())
 	if args.FilePath != "" {
+		var err error
 		content, err = skill.ReadFile(s, args.FilePath)
 		if errors.Is(err, fs.ErrNotExist) {
 			return tool.Failf(tool.ClassLasting, "Skill %s has no file %q.\n%s", s.Ref, text.Line(args.FilePath, 200), fileList(s, limit/2))

@@ -191,7 +191,9 @@ func finalChecks(entries []journal.Entry) (checks []journal.SideCheck) {
 				checks = append(checks, journal.SideCheck{Check: check, Origin: journal.OriginUser})
 			}
 		case *journal.SideCheck:
-			checks = append(checks, *body)
+			if body.Origin == journal.OriginUser { // the others come after their turn, perhaps during this one
+				checks = append(checks, *body)
+			}
 		}
 	}
 	return checks
