@@ -79,6 +79,7 @@ type SkillChange struct {
 
 	Source  string       `json:"source,omitempty"`  // the conversation that it was learned from
 	Cites   []int64      `json:"cites,omitempty"`   // the entries that bear it out
+	Fitted  []string     `json:"fitted,omitempty"`  // the cases that it was trained or chosen on
 	Limits  []Limitation `json:"limits,omitempty"`  // its lines that say that something does not work
 	Absorbs []SkillRef   `json:"absorbs,omitempty"` // the skills that a merge replaces
 	Folder  string       `json:"folder,omitempty"`  // where an archived skill went

@@ -34,6 +34,7 @@ func lineage(ref journal.SkillRef, entries []journal.Entry, now time.Time) []jou
 func (c *court) traceHistory() {
 	s := &c.standing
 	made := map[string]*journal.SkillChange{} // by version
+	fitted := map[string][]string{}
 	archived := false
 	for _, entry := range c.facts {
 		change, ok := entry.Body.(*journal.SkillChange)
@@ -52,6 +53,7 @@ func (c *court) traceHistory() {
 		case journal.ChangeAccepted, journal.ChangeDeclined:
 			s.Proposals = withoutProposal(s.Proposals, change)
 		}
+		fitted[change.Version] = append(fitted[change.Version], change.Fitted...)
 		writes := change.Change == journal.ChangeEdited || change.Change == journal.ChangeProposed || change.Change == journal.ChangeSeen
 		if writes && change.Version != "" && made[change.Version] == nil {
 			made[change.Version] = change
@@ -64,6 +66,7 @@ func (c *court) traceHistory() {
 	for version := c.Version; made[version] != nil; {
 		change := made[version]
 		delete(made, version)
+		s.Fitted = append(s.Fitted, fitted[version]...)
 		if version = change.Parent; change.Source != "" && !slices.Contains(s.Authors, change.Source) {
 			s.Authors = append(s.Authors, change.Source)
 		}

@@ -76,7 +76,7 @@ func (c *court) outcomes() []*outcome {
 	var all []*outcome
 	for _, entry := range c.facts {
 		var o *outcome
-		from := entry.Conversation
+		from, caseID := entry.Conversation, ""
 		switch fact := entry.Body.(type) {
 		case *journal.Outcome:
 			if c.current(fact) {
@@ -90,13 +90,14 @@ func (c *court) outcomes() []*outcome {
 		case *journal.Pair:
 			if c.current(fact) {
 				detail := fmt.Sprintf("trial of %q; the other side was a %s", fact.Title, passOrFail(fact.Without.Pass))
-				o, from = &outcome{pass: fact.With.Pass, same: "case " + fact.Case, item: Item{Kind: "outcome", Detail: detail}}, fact.From
+				o = &outcome{pass: fact.With.Pass, same: "case " + fact.Case, item: Item{Kind: "outcome", Detail: detail}}
+				from, caseID = fact.From, fact.Case
 			}
 		}
 		if o == nil {
 			continue
 		}
-		if o.entry = entry; o.pass && slices.Contains(c.standing.Authors, from) {
+		if o.entry = entry; o.pass && c.standing.LearnedFrom(caseID, from) {
 			o.item.Discounted = "the skill was learned from that work"
 		}
 		all = append(all, o)
@@ -133,7 +134,7 @@ func (c *court) compare(against string, since int64) Comparison {
 			continue
 		}
 		seen[pair.Case] = true
-		if !pair.With.Pass || !slices.Contains(c.standing.Authors, pair.From) {
+		if !pair.With.Pass || !c.standing.LearnedFrom(pair.Case, pair.From) {
 			comparison.Add(pair.With.Pass, pair.Without.Pass)
 		}
 	}

@@ -4,6 +4,7 @@
 package trust
 
 import (
+	"slices"
 	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -58,6 +59,7 @@ type Standing struct {
 	ModelCreated bool
 	Made         *journal.SkillChange // the change that wrote this version, if Assay made one
 	Authors      []string             // the conversations that it was learned from
+	Fitted       []string             // the cases that it, or a version before it, was trained or chosen on
 	Proposals    []journal.Entry      // open ones, each a *journal.SkillChange
 	Limits       []journal.Limitation // a probe may have brought an expiry forward
 
@@ -81,6 +83,12 @@ type Standing struct {
 
 // Withheld reports whether the skill is kept out of offers and searches.
 func (s Standing) Withheld() bool { return s.Tier == Quarantined && !s.Pinned }
+
+// LearnedFrom reports whether a case, or the conversation that it came from, shaped
+// this version. Such a case may count against the version, and never for it.
+func (s Standing) LearnedFrom(caseID, conversation string) bool {
+	return slices.Contains(s.Authors, conversation) || slices.Contains(s.Fitted, caseID)
+}
 
 // Label is the tier as it is stated wherever the skill is offered or loaded.
 func (s Standing) Label() string {

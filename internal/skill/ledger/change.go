@@ -21,6 +21,7 @@ type Basis struct {
 	Reason  string
 	Source  string // the conversation that it was learned from
 	Cites   []int64
+	Fitted  []string // the cases that it was trained or chosen on
 	Limits  []journal.Limitation
 	Absorbs []journal.SkillRef
 }
@@ -28,7 +29,7 @@ type Basis struct {
 func (b Basis) change(change journal.Change, s skill.Skill, from, to string) *journal.SkillChange {
 	return &journal.SkillChange{
 		SkillRef: Ref(s, to), Change: change, Parent: from,
-		By: b.By, Reason: b.Reason, Source: b.Source, Cites: b.Cites, Limits: b.Limits, Absorbs: b.Absorbs,
+		By: b.By, Reason: b.Reason, Source: b.Source, Cites: b.Cites, Fitted: b.Fitted, Limits: b.Limits, Absorbs: b.Absorbs,
 	}
 }
 
