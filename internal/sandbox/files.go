@@ -31,6 +31,11 @@ func (h *Helper) Search(ctx context.Context, query disk.Query) (disk.Findings, e
 	return call[disk.Findings](ctx, h, searchOp(query))
 }
 
+// Focus picks the parts of a project that bear on a question.
+func (h *Helper) Focus(ctx context.Context, question disk.Question) (disk.Answer, error) {
+	return call[disk.Answer](ctx, h, focusOp(question))
+}
+
 type (
 	pageOp disk.Span
 	loadOp struct {
@@ -39,6 +44,7 @@ type (
 	}
 	applyOp  struct{ Changes []disk.Change }
 	searchOp disk.Query
+	focusOp  disk.Question
 )
 
 func (op pageOp) perform(ctx context.Context, s *server) (any, error) {
@@ -51,6 +57,10 @@ func (op loadOp) perform(_ context.Context, s *server) (any, error) {
 
 func (op applyOp) perform(_ context.Context, s *server) (any, error) {
 	return nil, s.disk.Apply(op.Changes)
+}
+
+func (op focusOp) perform(ctx context.Context, s *server) (any, error) {
+	return s.disk.Focus(ctx, disk.Question(op))
 }
 
 func (op searchOp) perform(ctx context.Context, s *server) (any, error) {

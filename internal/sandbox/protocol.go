@@ -72,6 +72,7 @@ var registerTypes = sync.OnceFunc(func() {
 		runOp{}, runResult{},
 		startOp{}, listOp(0), watchOp{}, sendOp{}, Process{}, []Process{},
 		pageOp{}, disk.Page{}, loadOp{}, disk.Content{}, applyOp{}, searchOp{}, disk.Findings{},
+		focusOp{}, disk.Answer{},
 	} {
 		gob.Register(value)
 	}

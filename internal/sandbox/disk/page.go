@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/sandbox/textfile"
+	"github.com/assay-agent/assay/internal/surgical/noise"
 )
 
 // Span chooses lines of a file.
@@ -20,13 +21,23 @@ type Span struct {
 	First int // counted from 1
 	Count int
 	Bytes int // no line is begun, nor kept longer, than this allows
+
+	// Outline, if set, is the file's name within its project. If by that or by
+	// its text a long file is noise, its outline is returned instead.
+	Outline string
 }
+
+// minOutlined is the size, in bytes, up to which even noise is simply read.
+const minOutlined = 8000
 
 // Page is some lines of a file, or the names in a folder.
 type Page struct {
 	Folder bool
 	Lines  []string // without their line ends
 	Total  int      // the number of lines, or -1 if there are too many to count
+
+	Noise noise.Kind // if set, Lines are an outline, and have their numbers
+	Size  int64
 }
 
 // ReadPage reads part of a text file or lists part of a folder.
@@ -61,6 +72,15 @@ func (d *Disk) ReadPage(ctx context.Context, span Span) (Page, error) {
 	if !ok || huge && bytes.IndexByte(data, 0) >= 0 {
 		mediaType, _, _ := strings.Cut(http.DetectContentType(data), ";")
 		return Page{}, fmt.Errorf("%s is a binary file (%s, %d bytes), not text; use a program that reads it in the terminal", span.Path, mediaType, info.Size())
+	}
+	if span.Outline != "" && info.Size() > minOutlined {
+		if kind := noise.Of(span.Outline, decoded.Text); kind != "" {
+			page := Page{Noise: kind, Lines: noise.Outline(decoded.Text), Size: info.Size(), Total: -1}
+			if !huge {
+				page.Total = strings.Count(strings.TrimSuffix(decoded.Text, "\n"), "\n") + 1
+			}
+			return page, nil
+		}
 	}
 	var source io.Reader = strings.NewReader(decoded.Text)
 	if huge {

@@ -11,11 +11,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/assay-agent/assay/internal/sandbox/textfile"
+	"github.com/assay-agent/assay/internal/surgical/noise"
 	"github.com/assay-agent/assay/internal/text"
 )
 
 // MaxExcerpt is how much of a line a search returns, in bytes.
 const MaxExcerpt = 300
+
+const maxNoiseExcerpt = 90
 
 // Query describes a search. Every part that is set must match.
 type Query struct {
@@ -32,7 +35,10 @@ type Query struct {
 // Hit is a file or a line that matched.
 type Hit struct {
 	Path  string
-	Count int // of matching lines, with PerFile
+	Count int // of matching lines, with PerFile or Noise
+
+	// Noise is set on the one hit, its first, that stands for a file of noise.
+	Noise noise.Kind
 
 	Line  int      // the number of the matching line
 	First int      // the number of Lines[0]
@@ -48,8 +54,8 @@ type Findings struct {
 	Skipped int // those that are unreadable or over MaxFileSize
 }
 
-// Search looks through text files in name order. When ctx ends it returns
-// what it has found.
+// Search looks through text files in name order, but for noise, which comes
+// last. When ctx ends it returns what it has found.
 func (d *Disk) Search(ctx context.Context, query Query) (Findings, error) {
 	w := walker{veil: d.veil()}
 	if err := w.veil.check(query.Root); err != nil {
@@ -64,7 +70,7 @@ func (d *Disk) Search(ctx context.Context, query Query) (Findings, error) {
 		return Findings{}, err
 	}
 	if !root.IsDir() {
-		s.Root = filepath.Dir(s.Root)
+		s.Root, s.raw = filepath.Dir(s.Root), true
 		err := s.visit(query.Root)
 		return s.found, err
 	}
@@ -79,6 +85,9 @@ func (d *Disk) Search(ctx context.Context, query Query) (Findings, error) {
 			break
 		}
 	}
+	for _, hit := range s.noise {
+		s.add(hit)
+	}
 	s.found.Ignored, s.found.Skipped = w.ignored, s.found.Skipped+w.unreadable
 	return s.found, nil
 }
@@ -88,6 +97,8 @@ type search struct {
 	pattern *matcher
 	passed  int // hits before Offset
 	found   Findings
+	raw     bool  // the file was asked for by name
+	noise   []Hit // kept for the end
 }
 
 func (s *search) compile() (err error) {
@@ -133,9 +144,32 @@ func (s *search) visit(path string) error {
 		return err
 	}
 	if file, ok := textfile.Decode(data); ok && file.Text != "" && s.pattern.mayMatch(file.Text) {
-		s.grep(path, strings.Split(strings.TrimSuffix(file.Text, "\n"), "\n"))
+		lines := strings.Split(strings.TrimSuffix(file.Text, "\n"), "\n")
+		if kind := noise.Of(strings.TrimPrefix(path[len(s.Root):], "/"), file.Text); kind != "" && !s.raw {
+			s.outline(Hit{Path: path, Noise: kind}, lines)
+		} else {
+			s.grep(path, lines)
+		}
 	}
 	return nil
+}
+
+// outline counts the matches in a file of noise, and keeps the first.
+func (s *search) outline(hit Hit, lines []string) {
+	if len(s.noise)-s.Limit > s.Offset {
+		return // enough to fill any page
+	}
+	for i, line := range lines {
+		if !s.pattern.matches(line) {
+			continue
+		}
+		if hit.Count++; hit.Count == 1 && !s.PerFile {
+			hit.Line, hit.First, hit.Lines = i+1, i+1, []string{s.excerpt(line, maxNoiseExcerpt)}
+		}
+	}
+	if hit.Count > 0 {
+		s.noise = append(s.noise, hit)
+	}
 }
 
 func (s *search) grep(path string, lines []string) {
@@ -150,7 +184,7 @@ func (s *search) grep(path string, lines []string) {
 		first := max(i-s.Context, 0)
 		hit := Hit{Path: path, Line: i + 1, First: first + 1}
 		for _, line := range lines[first:min(i+s.Context+1, len(lines))] {
-			hit.Lines = append(hit.Lines, s.excerpt(line))
+			hit.Lines = append(hit.Lines, s.excerpt(line, MaxExcerpt))
 		}
 		if s.add(hit); s.found.More {
 			return
@@ -163,15 +197,15 @@ func (s *search) grep(path string, lines []string) {
 
 // excerpt cuts a long line down to the part around its match. It returns a
 // copy, so that a hit does not keep its whole file in memory.
-func (s *search) excerpt(line string) string {
-	if len(line) <= MaxExcerpt {
+func (s *search) excerpt(line string, bytes int) string {
+	if len(line) <= bytes {
 		return strings.Clone(line)
 	}
-	if match := s.pattern.FindStringIndex(line); match != nil && match[0] > MaxExcerpt/3 {
-		line = "…" + text.Tail(line, len(line)-match[0]+MaxExcerpt/3)
+	if match := s.pattern.FindStringIndex(line); match != nil && match[0] > bytes/3 {
+		line = "…" + text.Tail(line, len(line)-match[0]+bytes/3)
 	}
-	if len(line) > MaxExcerpt {
-		line = text.Head(line, MaxExcerpt) + "…"
+	if len(line) > bytes {
+		line = text.Head(line, bytes) + "…"
 	}
 	return line
 }

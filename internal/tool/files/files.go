@@ -20,10 +20,10 @@ import (
 // noteRoom is the part of the output limit that is kept for our own notes.
 const noteRoom = 300
 
-// Tools returns read_file, write_file, patch and search_files.
+// Tools returns read_file, write_file, patch, search_files and find_context.
 func Tools(h *sandbox.Helper) []*tool.Tool {
 	f := &files{helper: h}
-	return []*tool.Tool{f.readTool(), f.writeTool(), f.patchTool(), f.searchTool()}
+	return []*tool.Tool{f.readTool(), f.writeTool(), f.patchTool(), f.searchTool(), f.findTool()}
 }
 
 type files struct {

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/sandbox/disk"
@@ -36,6 +37,9 @@ func (f *files) read(ctx context.Context, args readArgs) tool.Result {
 	if span.Count <= 0 {
 		span.Count = defaultLines
 	}
+	if args.Offset <= 0 && args.Limit <= 0 {
+		span.Outline = f.inProject(span.Path)
+	}
 	page, err := f.helper.ReadPage(ctx, span)
 	if err != nil {
 		return failure(ctx, err)
@@ -45,6 +49,8 @@ func (f *files) read(ctx context.Context, args readArgs) tool.Result {
 		what, unit = "folder", "name"
 	}
 	switch {
+	case page.Noise != "":
+		return outline(ctx, name, page)
 	case page.Total == 0:
 		return tool.OK(fit(ctx, fmt.Sprintf("%s is an empty %s.", name, what)))
 	case len(page.Lines) == 0:
@@ -66,6 +72,26 @@ func (f *files) read(ctx context.Context, args readArgs) tool.Result {
 	}
 	result := tool.OK(fit(ctx, strings.TrimSuffix(out.String(), "\n")))
 	result.Truncated = lineCut || last != page.Total && shown != args.Limit
+	return result
+}
+
+// inProject names a file without the folders above its project, which say nothing about it.
+func (f *files) inProject(path string) string {
+	if relative, err := filepath.Rel(f.helper.Workspace(), path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return filepath.Base(path)
+}
+
+func outline(ctx context.Context, name string, page disk.Page) tool.Result {
+	size, part := fmt.Sprintf("%d bytes", page.Size), "its start"
+	if page.Total > 0 {
+		size, part = text.Count(page.Total, "line")+", "+size, "it"
+	}
+	head := fmt.Sprintf("%s holds %s (%s). This is an outline of %s:\n", name, page.Noise, size, part)
+	lines := text.Clip(strings.Join(page.Lines, "\n"), tool.OutputLimit(ctx)-len(head)-noteRoom)
+	result := tool.OK(fit(ctx, head+lines+"\n[For the lines themselves, give offset and limit, or use search_files with this file as path.]"))
+	result.Truncated = true
 	return result
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,9 @@ func (f *files) search(ctx context.Context, args searchArgs) tool.Result {
 	listing, shown := listHits(found.Hits, args, f.namer(), tool.OutputLimit(ctx)-2*noteRoom)
 	if result.Truncated = found.More || shown < len(found.Hits); result.Truncated {
 		notes = append(notes, fmt.Sprintf("[There are more. Narrow the search, or use offset=%d.]", query.Offset+shown))
+	}
+	if slices.ContainsFunc(found.Hits[:shown], func(hit disk.Hit) bool { return hit.Noise != "" && hit.Lines != nil }) {
+		notes = append(notes, "[For all matches in a file marked like that, give it as path.]")
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -124,6 +128,8 @@ func listHits(hits []disk.Hit, args searchArgs, name func(string) string, room i
 	for i, hit := range hits {
 		var entry string
 		switch {
+		case hit.Lines != nil && hit.Noise != "":
+			entry = fmt.Sprintf("%s:%d:%s [%s, 1 of %d]\n", name(hit.Path), hit.Line, hit.Lines[0], hit.Noise, hit.Count)
 		case hit.Lines != nil:
 			entry = hitLines(hits, i, name(hit.Path))
 		case hit.Count > 0 && args.OutputMode == "count":
