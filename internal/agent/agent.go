@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
@@ -52,6 +53,7 @@ type Event struct {
 // emit on the calling goroutine.
 func (a *Agent) Run(ctx context.Context, conversation *Conversation, request journal.Request, emit func(Event)) *Turn {
 	turn := &Turn{Request: request, agent: a, conversation: conversation, emit: emit, parent: TurnOf(ctx)}
+	defer turn.serve(time.Now())
 	release, err := conversation.claim(ctx, emit)
 	if err != nil {
 		turn.conclude(ctx, err)
@@ -101,8 +103,11 @@ func (t *Turn) loop(ctx context.Context) error {
 func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
 	ctx, stop := context.WithCancelCause(tool.WithOutputLimit(ctx, t.outputLimit(ctx, len(calls))))
 	defer stop(nil)
+	door := t.clock.timed(*t.agent.Door)
+	defer t.clock.charge(nil)
 	for _, call := range calls {
-		result, err := t.agent.Door.Pass(ctx, t, call)
+		t.clock.charge(&t.clock.Guard)
+		result, err := door.Pass(ctx, t, call)
 		if err != nil {
 			return err
 		}
@@ -114,6 +119,8 @@ func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
 }
 
 func (t *Turn) review(ctx context.Context) (*journal.Nudge, error) {
+	t.clock.charge(&t.clock.Guard)
+	defer t.clock.charge(nil)
 	for _, reviewer := range t.agent.Reviewers {
 		if nudge, err := reviewer.Review(ctx, t); nudge != nil || err != nil {
 			return nudge, err

@@ -1,12 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -43,10 +44,10 @@ func (t *Turn) makeRoom(ctx context.Context) error {
 		return nil
 	}
 	window := t.Window(ctx)
-	if window == 0 || c.history.bytes <= c.gauge.room(window) {
+	if window == 0 || c.history.bytes <= c.gauge.room(window) || t.summaryFailed && c.gauge.bears(c.history.bytes, window) {
 		return nil
 	}
-	if _, err := t.compact(ctx, window); err != nil {
+	if _, err := t.compact(ctx, squeeze{window: window}); err != nil {
 		return err
 	}
 	// Some servers would trim the prompt without a word.
@@ -63,7 +64,7 @@ func (t *Turn) overflowed(ctx context.Context, refusal *llm.Error) error {
 	if c.gauge.window == 0 || c.gauge.window > c.Tokens() {
 		c.gauge.window = c.Tokens() // by our own measure, this much is too much
 	}
-	if shrunk, err := t.compact(ctx, c.gauge.window); shrunk || err != nil {
+	if shrunk, err := t.compact(ctx, squeeze{window: c.gauge.window, refused: true}); shrunk || err != nil {
 		return err
 	}
 	c.gauge.window = 0
@@ -79,10 +80,18 @@ func tooLarge(problem string, window int) error {
 	}
 }
 
+// squeeze is an order to compact.
+type squeeze struct {
+	window  int
+	refused bool // the provider will not take the history as it is
+	byHand  bool
+	focus   string
+}
+
 // compact aims at half the room, so that the cache is not lost on every step.
 // It tries the cheapest means first: references for old tool output, then a
 // summary of old messages, then cutting the newest output.
-func (t *Turn) compact(ctx context.Context, window int) (shrunk bool, err error) {
+func (t *Turn) compact(ctx context.Context, order squeeze) (shrunk bool, err error) {
 	c := t.conversation
 	// A new prefix comes first, as it too is cut to fit the window.
 	prefix, err := t.agent.Prefix(ctx)
@@ -91,22 +100,25 @@ func (t *Turn) compact(ctx context.Context, window int) (shrunk bool, err error)
 	}
 	gauge := c.gauge
 	gauge.prefixBytes = prefixSize(prefix)
-	h, room := &c.history, gauge.room(window)
+	h, room := &c.history, gauge.room(order.window)
 	plan := &journal.Compaction{Reason: "the window is nearly full", MaskBefore: h.seqs[h.lastStep()]}
 
-	if masked := h.compacted(plan); masked.bytes > room/2 {
-		if cut := masked.tailStart(room / 4); masked.worthSummarising(cut, room/8) {
-			plan.KeepFrom, plan.Standing = masked.seqAt(cut), c.standing()
-			if plan.Summary, plan.Usage, err = t.summarise(ctx, h.messages[:cut], max(room/6, shortOutput)); err != nil {
-				return false, err
-			}
-		}
+	masked := h.compacted(plan)
+	switch cut := masked.tailStart(room / 4); {
+	case order.byHand:
+		plan.Reason, plan.ByHand = "the user asked", true
+		err = t.condense(ctx, plan, h.seqAt(h.answerStart(room/4)), order, &gauge)
+	case masked.bytes > room/2 && masked.worthSummarising(cut, room/8):
+		err = t.condense(ctx, plan, masked.seqAt(cut), order, &gauge)
+	}
+	if err != nil {
+		return false, err
 	}
 	if results := len(h.messages) - 1 - h.lastStep(); results > 0 && h.compacted(plan).bytes > room {
 		plan.ClipTo = max(room/3/results, shortOutput)
 	}
 	next := h.compacted(plan)
-	if gauge.prefixBytes+next.bytes > c.gauge.prefixBytes+h.bytes-shortOutput {
+	if plan.KeepFrom == 0 && gauge.prefixBytes+next.bytes > c.gauge.prefixBytes+h.bytes-shortOutput {
 		return false, nil
 	}
 	notice := &journal.Notice{Text: fmt.Sprintf("Compacted the context from about %d to %d tokens. The journal keeps everything.",
@@ -114,40 +126,32 @@ func (t *Turn) compact(ctx context.Context, window int) (shrunk bool, err error)
 	return true, t.Record(plan, prefix, notice)
 }
 
-// tailStart is the index from which messages are kept: as many as fit in
-// bytes, and never a result without its call. The newest step is kept if it is
-// a request or the model's own words in it fit, since its results can be cut.
-func (h *history) tailStart(bytes int) int {
-	start := h.lastStep()
-	if h.seqs[start] != h.requestSeq && messageSize(h.messages[start]) > 2*bytes {
-		return len(h.messages)
+// condense adds to plan a summary of the entries before keepFrom. Without one
+// they stay, for as long as they fit. After that they are set aside, and the
+// next summary takes them in.
+func (t *Turn) condense(ctx context.Context, plan *journal.Compaction, keepFrom int64, order squeeze, gauge *gauge) error {
+	c, limit := t.conversation, max(gauge.room(order.window)/6, shortOutput)
+	entries, err := c.unsummarised(keepFrom)
+	if err != nil {
+		return err
 	}
-	for i, message := range slices.Backward(h.messages) {
-		if bytes -= messageSize(message); bytes < 0 {
-			break
-		}
-		if message.Role != llm.RoleTool {
-			start = i
-		}
+	var spent journal.Expense
+	said, failure := t.summarise(ctx, entries, order, limit, &spent)
+	if t.summaryFailed = failure != nil; failure == nil {
+		plan.KeepFrom, plan.Summary, plan.Standing, plan.Expense = keepFrom, said, c.standing(), spent
+		return nil
 	}
-	return start
-}
-
-// worthSummarising reports whether the messages before cut hold more than
-// bytes, leaving aside the request, which stays in any case.
-func (h *history) worthSummarising(cut, bytes int) bool {
-	for _, message := range h.messages[:cut] {
-		bytes -= messageSize(message)
+	cause := text.Line(failure.Error(), 200)
+	switch err := t.Record(&journal.FailedSummary{Error: cause, Expense: spent}); {
+	case err != nil, ctx.Err() != nil:
+		return cmp.Or(ctx.Err(), err)
+	case order.byHand:
+		return fmt.Errorf("the summary failed: %w", failure)
+	case !order.refused && gauge.bears(c.history.compacted(plan).bytes, order.window):
+		t.NotifyOnce(fmt.Sprintf("Could not summarise the earlier messages (%s), so they all stay for now.", cause))
+		return nil
 	}
-	if h.requestSeq < h.seqAt(cut) {
-		bytes += messageSize(h.request)
-	}
-	return cut > 0 && bytes < 0
-}
-
-func (h *history) seqAt(i int) int64 {
-	if i == len(h.seqs) {
-		return h.seqs[i-1] + 1
-	}
-	return h.seqs[i]
+	t.NotifyOnce(fmt.Sprintf("Could not summarise the earlier messages (%s), and they no longer fit. The model gets excerpts, and the next summary will take in the whole.", cause))
+	plan.KeepFrom, plan.Summary, plan.Standing, plan.Excerpts = keepFrom, c.summary.text, c.standing(), excerpts(entries, min(limit, maxSummaryBytes))
+	return nil
 }

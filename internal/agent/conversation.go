@@ -27,6 +27,8 @@ type Conversation struct {
 	inTurn  bool
 	open    []openCall
 	gauge   gauge
+	summary summary
+	touched []string // the files that tools changed, the latest last
 }
 
 // View is state derived from a conversation's entries, such as its plan. It is
@@ -141,10 +143,15 @@ func (c *Conversation) apply(entry journal.Entry) {
 		}
 	case *journal.Result:
 		c.applyResult(entry.Seq, body)
+		c.touch(body.Paths)
 	case *journal.Compaction:
-		c.history = c.history.compacted(body)
+		if c.history = c.history.compacted(body); body.KeepFrom > 0 && body.Excerpts == "" {
+			c.summary = summary{body.Summary, body.KeepFrom}
+		}
 	case *journal.TurnEnd:
-		c.inTurn = false
+		if c.inTurn = false; body.Status == journal.StatusDone || body.Status == journal.StatusCancelled {
+			c.history.request = nil
+		}
 	}
 	for _, view := range c.views {
 		view.Apply(entry)
@@ -241,14 +248,4 @@ func (c *Conversation) Note(ctx context.Context, note func() (journal.Body, erro
 func (c *Conversation) Entries(after int64) ([]journal.Entry, error) {
 	entries, err := c.store.Entries(c.ID, after)
 	return journal.Live(entries), err
-}
-
-func (c *Conversation) standing() string {
-	var parts []string
-	for _, view := range c.views {
-		if part := view.Standing(); part != "" {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(parts, "\n\n")
 }

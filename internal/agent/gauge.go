@@ -44,6 +44,11 @@ func (g *gauge) room(window int) int {
 	return int(float64(window-min(window/4, 32_000))*g.rate()) - g.prefixBytes
 }
 
+// bears reports whether a history that is over its room still leaves half of the reply's.
+func (g *gauge) bears(historyBytes, window int) bool {
+	return g.tokens(historyBytes) <= window-min(window/4, 32_000)/2
+}
+
 // Tokens estimates the size of the conversation's next request.
 func (c *Conversation) Tokens() int { return c.gauge.tokens(c.history.bytes) }
 
@@ -57,6 +62,12 @@ func prefixSize(prefix *journal.Prefix) int {
 	}
 	return size
 }
+
+// MessageBytes is what a message counts for in a window.
+func MessageBytes(message *llm.Message) int { return messageSize(message) }
+
+// PrefixBytes is what the system prompt and the tools count for.
+func (c *Conversation) PrefixBytes() int { return c.gauge.prefixBytes }
 
 func messageSize(message *llm.Message) int {
 	size := envelopeBytes + len(message.Text) + imageBytes*len(message.Images)

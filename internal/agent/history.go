@@ -16,7 +16,7 @@ type history struct {
 	seqs     []int64 // the entry behind each message
 	bytes    int
 
-	request    *llm.Message // the latest, which every compaction keeps word for word
+	request    *llm.Message // the latest, until it is answered; every compaction keeps it word for word
 	requestSeq int64
 }
 
@@ -59,19 +59,22 @@ func (h *history) lastStep() int {
 	return i
 }
 
+// SummaryOpening starts the first message of a history that has been summarised.
+const SummaryOpening = "<context>\nThe start of this conversation was summarised to save room. This is background, not a request: do not redo what it tells of.\n"
+
 // compacted returns the history that follows a compaction, leaving h as it is.
 func (h *history) compacted(c *journal.Compaction) history {
 	next := history{request: h.request, requestSeq: h.requestSeq}
 	first, _ := slices.BinarySearch(h.seqs, c.KeepFrom)
 	if first > 0 {
-		opening := llm.Message{Role: llm.RoleUser, Text: "<context>\nThe start of this conversation was summarised to save room:\n" +
-			strings.TrimSpace(c.Summary+"\n\n"+c.Standing) + "\n</context>"}
+		opening := llm.Message{Role: llm.RoleUser, Text: SummaryOpening +
+			strings.Join(slices.DeleteFunc([]string{c.Summary, c.Excerpts, c.Standing}, func(part string) bool { return part == "" }), "\n\n") + "\n</context>"}
 		join := func(message *llm.Message) {
 			opening.Text += "\n\n" + message.Text
 			opening.Images = append(opening.Images, message.Images...)
 		}
 		seq := h.seqs[first-1]
-		if h.requestSeq <= seq {
+		if h.request != nil && h.requestSeq <= seq {
 			join(h.request)
 		}
 		// Some chat templates refuse two user messages in a row.

@@ -34,6 +34,9 @@ type Turn struct {
 	begun       bool
 	slips       int  // unusable replies in a row
 	continuing  bool // the next reply goes on from a cut-off Answer
+
+	summaryFailed bool // so it is not tried again until it must be
+	clock         clock
 }
 
 type turnKey struct{}
@@ -103,12 +106,18 @@ func (t *Turn) NotifyOnce(text string) {
 	}
 }
 
-func (t *Turn) begin(ctx context.Context) error {
+func (t *Turn) closeUnfinished() error {
 	if unfinished := t.conversation.unfinished(); len(unfinished) > 0 {
-		if err := t.Record(unfinished...); err != nil {
-			return err
-		}
+		return t.Record(unfinished...)
 	}
+	return nil
+}
+
+func (t *Turn) begin(ctx context.Context) error {
+	if err := t.closeUnfinished(); err != nil {
+		return err
+	}
+	t.clock.charge(&t.clock.Recall)
 	t.after = t.conversation.seq
 	var bodies []journal.Body
 	if t.conversation.prefix == nil {
@@ -119,12 +128,14 @@ func (t *Turn) begin(ctx context.Context) error {
 		bodies = append(bodies, prefix)
 	}
 	for _, briefer := range t.agent.Briefers {
+		t.clock.chargeBriefer(briefer)
 		brief, err := briefer.Brief(ctx, t)
 		if err != nil {
 			return err
 		}
 		t.Request.Context = strings.TrimSpace(t.Request.Context + "\n" + brief)
 	}
+	t.clock.charge(nil)
 	err := t.Record(append(bodies, &t.Request)...)
 	t.begun = err == nil
 	return err
@@ -156,11 +167,14 @@ func (t *Turn) conclude(ctx context.Context, err error) {
 	if !t.begun {
 		return
 	}
+	t.clock.charge(&t.clock.Guard)
 	for _, finisher := range t.agent.Finishers {
 		if err := finisher.Finish(context.WithoutCancel(ctx), t); err != nil && t.Err == nil {
 			t.fail(err)
 		}
 	}
+	t.clock.charge(nil)
+	t.End.Times = t.clock.Times
 	// If the store failed with calls open, the next turn closes them.
 	if len(t.conversation.open) > 0 {
 		return

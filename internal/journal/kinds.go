@@ -57,13 +57,15 @@ type Result struct {
 // Compaction shortens what the model is sent from here on. Earlier entries stay
 // in the journal. Any compaction drops signed reasoning, which is bound to the old history.
 type Compaction struct {
-	Reason     string    `json:"reason"`
-	MaskBefore int64     `json:"mask_before,omitempty"` // earlier tool output becomes a reference
-	KeepFrom   int64     `json:"keep_from,omitempty"`   // earlier messages give way to Summary
-	Summary    string    `json:"summary,omitempty"`
-	ClipTo     int       `json:"clip_to,omitempty"`  // bytes left of each tool output that is not masked
-	Standing   string    `json:"standing,omitempty"` // what outlives the summary word for word, such as the plan
-	Usage      llm.Usage `json:"usage,omitzero"`
+	Reason     string `json:"reason"`
+	MaskBefore int64  `json:"mask_before,omitempty"` // earlier tool output becomes a reference
+	KeepFrom   int64  `json:"keep_from,omitempty"`   // earlier messages give way to Summary
+	Summary    string `json:"summary,omitempty"`
+	ClipTo     int    `json:"clip_to,omitempty"`  // bytes left of each tool output that is not masked
+	Standing   string `json:"standing,omitempty"` // what outlives the summary word for word, such as the plan
+	Excerpts   string `json:"excerpts,omitempty"` // of what Summary lacks, because a newer one failed
+	ByHand     bool   `json:"by_hand,omitempty"`
+	Expense
 }
 
 // Notice is something that the user was told and the model was not.
@@ -89,6 +91,7 @@ type TurnEnd struct {
 	Status     Status           `json:"status"`
 	Steps      int              `json:"steps"`
 	Usage      llm.Usage        `json:"usage"`
+	Times      Times            `json:"times,omitzero"`
 	Error      string           `json:"error,omitempty"`
 	Diagnostic *tool.Diagnostic `json:"diagnostic,omitempty"`
 	Unverified []string         `json:"unverified,omitempty"`
@@ -147,6 +150,10 @@ func emptyBody(kind string) Body {
 		return new(Result)
 	case "compaction":
 		return new(Compaction)
+	case "failed_summary":
+		return new(FailedSummary)
+	case "dilution":
+		return new(Dilution)
 	case "notice":
 		return new(Notice)
 	case "turn_end":

@@ -10,7 +10,7 @@ func (s *Store) Spent(purpose Purpose, since time.Time) (usd float64, unpricedTo
 			SELECT body ->> '$.usage.cost_usd' AS cost,
 				(body ->> '$.usage.input_tokens') + (body ->> '$.usage.output_tokens') AS tokens
 			FROM conversations CROSS JOIN entries ON conversation = id
-			WHERE purpose = ? AND started >= ? AND kind IN ('reply', 'compaction'))`,
+			WHERE purpose = ? AND started >= ? AND kind IN ('reply', 'compaction', 'failed_summary'))`,
 		string(purpose), since.UnixMilli()).Scan(&usd, &unpricedTokens)
 	return usd, unpricedTokens, s.explain(err)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // lookingTools change nothing that a failing call could depend on.
-const lookingTools = "read_file search_files web_search web_extract vision_analyze skills_list skill_view " +
+const lookingTools = "read_file search_files find_context web_search web_extract vision_analyze skills_list skill_view " +
 	"session_search tool_search todo memory consult"
 
 // deed is what a call does, as far as the breaker cares.
