@@ -44,9 +44,9 @@ func (g *gauge) room(window int) int {
 	return int(float64(window-min(window/4, 32_000))*g.rate()) - g.prefixBytes
 }
 
-// bears reports whether a history that is over its room still leaves half of the reply's.
+// bears reports whether a history that is over its room still leaves two thirds of the reply's.
 func (g *gauge) bears(historyBytes, window int) bool {
-	return g.tokens(historyBytes) <= window-min(window/4, 32_000)/2
+	return g.tokens(historyBytes) <= window-min(window/4, 32_000)*2/3
 }
 
 // Tokens estimates the size of the conversation's next request.

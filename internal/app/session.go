@@ -23,6 +23,7 @@ import (
 	"github.com/assay-agent/assay/internal/tool/shell"
 	"github.com/assay-agent/assay/internal/tool/skills"
 	"github.com/assay-agent/assay/internal/tool/todo"
+	"github.com/assay-agent/assay/internal/window"
 )
 
 // Session is a conversation with the agent that works in it.
@@ -77,7 +78,8 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.oversee(scope, helper, plan, models)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
-	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger)...)}
+	pointer, dilution := &files.Pointer{}, &window.Watch{}
+	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger, dilution)...)}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -108,6 +110,10 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		Reviewers: over.reviewers,
 		Finishers: []agent.Finisher{watch, recorder, found.Marker{}},
 	}
+	// These come last, so that they see a request or a result as the model will.
+	dilution.Essentials = s.essentials
+	s.agent.Briefers = append(s.agent.Briefers, pointer, dilution)
+	s.agent.Door.Inspectors = append(s.agent.Door.Inspectors, pointer, dilution)
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
 	}

@@ -75,6 +75,9 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	if input.Text == "/good" || input.Text == "/bad" {
 		return c.rate(ctx, a, session.Conversation(), input.Text == "/good")
 	}
+	if done, err := c.runAccounting(ctx, a, session, input.Text); done {
+		return err
+	}
 	for _, name := range f.skills {
 		if _, err := a.Skill(ctx, name); err != nil {
 			return err

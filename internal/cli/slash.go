@@ -34,7 +34,9 @@ func (ch *chat) slashCommands() []slashCommand {
 		{[]string{"/skills"}, "", "list the skills; /NAME uses one", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
 		{[]string{"/good"}, "", "count the last turn for the skill that it used", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), true) })},
 		{[]string{"/bad"}, "", "count it against", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), false) })},
-		{[]string{"/context"}, "", "show the size of the fixed prompt", quiet(func(ctx context.Context) error { return showContext(ctx, ch.console, ch.app) })},
+		{[]string{"/context"}, "", "show what fills the window, and what to trim", quiet(ch.context)},
+		{[]string{"/compress", "/compact"}, "[TOPIC]", "summarise the conversation so far, to make room", ch.compress},
+		{[]string{"/usage"}, "", "show this conversation's tokens, cost and time", quiet(ch.usage)},
 		{[]string{"/help"}, "", "show this list", quiet(ch.help)},
 		{[]string{"/quit", "/exit"}, "", "leave", quiet(func(context.Context) error { return io.EOF })},
 	}

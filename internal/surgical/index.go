@@ -64,7 +64,11 @@ func newIndex(ctx context.Context, files []File) (*index, error) {
 			return nil, err
 		}
 		s := &source{path: file.Path, lines: strings.Split(file.Text, "\n"), noise: noise.Of(file.Path, file.Text), aside: asideOf(file.Path)}
-		for _, b := range block.Split(s.lines) {
+		split := block.Split
+		if s.aside == docs {
+			split = block.Sections
+		}
+		for _, b := range split(s.lines) {
 			s.chunks = append(s.chunks, ix.add(s, b))
 		}
 		ix.files = append(ix.files, s)
@@ -88,7 +92,7 @@ func (ix *index) add(file *source, b block.Block) *chunk {
 	if ix.chunks = append(ix.chunks, c); file.noise == "" {
 		ix.ordinary++
 	}
-	if c.Sort != block.None && file.aside != docs {
+	if c.Sort != block.None {
 		ix.declared[key(c.Name)] = append(ix.declared[key(c.Name)], c)
 	}
 	return c

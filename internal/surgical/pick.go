@@ -12,6 +12,7 @@ import (
 const (
 	maxCandidates = 200
 	maxLineBytes  = 200
+	maxNoisy      = 3 // excerpts, each from another file
 
 	// floor is the share of the best ordinary score under which a chunk is left out, even if there is room.
 	floor = 0.2
@@ -67,20 +68,22 @@ func (r *ranking) pick(bytes int) []Excerpt {
 		return r.score(c) * cmp.Or(discount[c.file], 1)
 	}
 	var excerpts []Excerpt
+	noisy := 0
 	for len(candidates) > 0 {
 		c := slices.MaxFunc(candidates, func(a, b *chunk) int { return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(worth(a), worth(b))) })
 		candidates = slices.DeleteFunc(candidates, func(other *chunk) bool { return other == c })
-		if worth(c) < least {
+		if worth(c) < least || c.tier() == 0 && (noisy == maxNoisy || discount[c.file] != 0) {
 			continue
 		}
 		if excerpt, size := r.excerpt(c, min(room, c.share(bytes))); size <= room {
 			excerpts, room = append(excerpts, excerpt), room-size
-			discount[c.file] = again * cmp.Or(discount[c.file], 1)
+			discount[c.file], noisy = again*cmp.Or(discount[c.file], 1), noisy+1-c.tier()
 		}
 	}
 	return excerpts
 }
 
+// tier is 0 for what must come last, and else 1.
 func (c *chunk) tier() int {
 	if c.file.noise != "" && !strings.HasPrefix(c.why, "schema") {
 		return 0

@@ -12,6 +12,8 @@ import (
 	"github.com/assay-agent/assay/internal/llm"
 )
 
+const outputSuffix = " output"
+
 // Part is all that the messages hold of one sort.
 type Part struct {
 	Name      string `json:"name"`
@@ -63,7 +65,7 @@ func (t *Tally) count(message *llm.Message) {
 		if i := slices.IndexFunc(t.calls, func(c llm.Call) bool { return c.ID == message.CallID }); i >= 0 {
 			call = t.calls[i]
 		}
-		t.addMaterial(toolName(call)+" output", fileRead(call.Args), message.Text, size)
+		t.addMaterial(toolName(call)+outputSuffix, fileRead(call.Args), message.Text, size)
 	default:
 		t.countUser(message.Text, size)
 	}

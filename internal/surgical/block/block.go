@@ -20,6 +20,17 @@ func Split(lines []string) []Block {
 	return split(lines, Block{End: len(lines)}, 0, nil)
 }
 
+// Sections is Split for prose: a block runs from one heading to the next.
+func Sections(lines []string) (blocks []Block) {
+	start := 0
+	for i := 1; i <= len(lines); i++ {
+		if i == len(lines) || strings.HasPrefix(lines[i], "#") {
+			blocks, start = appendPieces(blocks, lines, Block{Start: start, End: i, Head: start}), i
+		}
+	}
+	return blocks
+}
+
 // split divides the lines of whole from body on. Those before it are its heading.
 func split(lines []string, whole Block, body int, blocks []Block) []Block {
 	starts := statements(lines, body, whole.End)

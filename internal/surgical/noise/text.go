@@ -73,12 +73,17 @@ func ofLine(line string) Kind {
 		return Dump
 	case len(line) > longLine && strings.Count(line, "),(") > len(line)/longLine:
 		return Dump
-	case len(line) > longLine && strings.Count(line, " ") < len(line)/12:
+	case len(line) > longLine && strings.Count(line, " ") < len(line)/12 && punctuation(line) > len(line)/50:
 		return Minified
 	case strings.HasPrefix(line, "msgid "), strings.HasPrefix(line, "msgstr"), isPhrasePair(line):
 		return Translations
 	}
 	return ""
+}
+
+// punctuation tells code from prose in a script that has no spaces either.
+func punctuation(line string) int {
+	return strings.Count(line, ",") + strings.Count(line, ";") + strings.Count(line, "(") + strings.Count(line, "{")
 }
 
 // isPhrasePair accepts `"key": "Some words",`, but not a script in a package.json.

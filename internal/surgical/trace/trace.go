@@ -27,7 +27,7 @@ type format struct {
 
 // The patterns do not rely on line ends, which a shell or a log may have lost. The first to match a stretch wins.
 var formats = sync.OnceValue(func() []format {
-	const path, line = `(?P<path>(?:[A-Za-z]:)?[\w@~./\\+\[\]-]*\w\.[A-Za-z]\w{0,5})`, `(?P<line>\d{1,7})`
+	const path, line = `(?P<path>(?:[A-Za-z]:)?[\w@~./\\+\[\]-]*[\w\]]\.[A-Za-z]\w{0,5})`, `(?P<line>\d{1,7})`
 	const spaced = `(?P<path>[^()\n"]+?\.[A-Za-z]\w{0,5})`
 	return []format{
 		{pattern: regexp.MustCompile(`File "(?P<path>[^"\n]+\.\w+)", line ` + line + `(?:, in (?P<fn>\w+))?`), python: true},
@@ -68,13 +68,13 @@ func Parse(text string) (frames []Frame, rest string) {
 	return frames[:min(len(frames), maxFrames)], rest
 }
 
-// depth orders frames. The root of a Java exception is its last cause.
+// depth orders frames. The root of a chain of exceptions is the first in Python, and the last in Java.
 func (s sighting) depth(text string) int {
 	switch {
 	case s.format.loose:
-		return len(text) + s.at
+		return len(text)*len(text) + s.at
 	case s.format.python:
-		return -s.at
+		return len(text)*(strings.Count(text[:s.at], "Traceback (")-1) - s.at
 	case s.format.java:
 		return s.at - len(text)*strings.Count(text[:s.at], "Caused by:")
 	}
