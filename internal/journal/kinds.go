@@ -170,6 +170,12 @@ func emptyBody(kind string) Body {
 		return new(Directive)
 	case "fact":
 		return new(Fact)
+	case "modeling":
+		return new(Modeling)
+	case "memory_question":
+		return new(MemoryQuestion)
+	case "memory_answer":
+		return new(MemoryAnswer)
 	case "grant":
 		return new(Grant)
 	case "snapshot":

@@ -43,6 +43,9 @@ type Store struct {
 
 	// Vet, if set, refuses a text that must not be kept, such as one with a key.
 	Vet func(text string) error
+
+	// Superseded, if set, is told of each fact that Add supersedes, since the notes may hold it too.
+	Superseded func(Fact) error
 }
 
 // Draft is a fact to add.
@@ -77,6 +80,9 @@ func (s Store) Add(draft Draft) (added Added, err error) {
 		added, err = tx.Add(draft)
 		return err
 	})
+	if err == nil && added.Superseded != nil && s.Superseded != nil {
+		err = s.Superseded(*added.Superseded)
+	}
 	return added, err
 }
 
@@ -103,94 +109,6 @@ func (s Store) History(id int64) (versions []Fact, err error) {
 		return err
 	})
 	return versions, err
-}
-
-// Tx is the facts within one transaction. Its texts must have passed Check.
-type Tx struct {
-	journal.FactTx
-}
-
-// Change runs do in one transaction. do must not use the store itself.
-func (s Store) Change(do func(Tx) error) error {
-	return s.Journal.WithFacts(s.Owner, func(tx journal.FactTx) error { return do(Tx{tx}) })
-}
-
-func (tx Tx) history(id int64) ([]Fact, error) {
-	versions, err := tx.Thread(id)
-	if err == nil && len(versions) == 0 {
-		err = fmt.Errorf("%w: %d", ErrUnknown, id)
-	}
-	return versions, err
-}
-
-// Add is Store.Add.
-func (tx Tx) Add(draft Draft) (Added, error) {
-	draft.Text = strings.ToValidUTF8(strings.TrimSpace(draft.Text), "\uFFFD")
-	for _, cited := range draft.Source.Evidence {
-		if exists, err := tx.Exists(cited.Entry); err != nil || !exists {
-			return Added{}, errors.Join(err, fmt.Errorf("its evidence has been deleted; %w", ErrInvalid))
-		}
-	}
-	old, err := tx.predecessor(draft)
-	if err != nil {
-		return Added{}, err
-	}
-	next := journal.Fact{Text: draft.Text, Stated: draft.Stated, Source: draft.Source, Date: draft.Date, Key: draft.Key, Note: draft.Note}
-	var added Added
-	switch {
-	case old == nil:
-	case old.Ended:
-		next.Thread = old.Thread
-	case journal.Wording(old.Text) != journal.Wording(draft.Text):
-		if old.Stated && !draft.Stated {
-			return Added{}, fmt.Errorf("the user stated fact %d (%q), and %w", old.ID, old.Text, ErrStated)
-		}
-		next.Thread, added.Superseded = old.Thread, old
-	case draft.Stated && !old.Stated:
-		next.Thread = old.Thread
-	case old.Note == draft.Note:
-		return Added{Fact: *old, Known: true}, nil
-	default: // it moves into the notes or out of them, and stays what it was
-		next = old.Fact
-		next.Note = draft.Note
-	}
-	if next.Key == "" && old != nil {
-		next.Key = old.Key
-	}
-	added.Fact, err = tx.FactTx.Add(next)
-	return added, err
-}
-
-// End records that an inferred fact no longer holds. Its history stays.
-func (tx Tx) End(old Fact, source journal.FactSource) error {
-	if old.Stated {
-		return fmt.Errorf("the user stated fact %d (%q), and %w", old.ID, old.Text, ErrStated)
-	}
-	_, err := tx.FactTx.Add(journal.Fact{Text: old.Text, Thread: old.Thread, Key: old.Key, Source: source, Ended: true})
-	return err
-}
-
-// predecessor returns the latest version of the thread that a draft continues, or nil.
-func (tx Tx) predecessor(draft Draft) (*Fact, error) {
-	if draft.Replaces != 0 {
-		return last(tx.history(draft.Replaces))
-	}
-	if draft.Key != "" {
-		if old, err := last(tx.Keyed(draft.Key)); old != nil || err != nil {
-			return old, err
-		}
-	}
-	if old, err := last(tx.Worded(draft.Text)); old != nil || err != nil || draft.Separate || draft.Key != "" {
-		return old, err
-	}
-	return tx.updatedBy(draft.Text)
-}
-
-func last(facts []Fact, err error) (*Fact, error) {
-	if len(facts) == 0 {
-		return nil, err
-	}
-	return &facts[len(facts)-1], err
 }
 
 // Kind is "stated" or "inferred".
