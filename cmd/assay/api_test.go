@@ -18,7 +18,7 @@ import (
 
 // scriptedAPI serves a queue of replies for each model name. Scripts use it through:
 //
-//	model config [WIRE]   write a config.toml whose model is "main", with reflection off
+//	model config [WIRE]   write a config.toml whose model is "main", with reflection and the user model off
 //	model queue NAME FILE replace NAME's replies with those in $WORK/FILE, one a line
 //	model request NAME N  print NAME's Nth request as text; -1 is the last
 //	model body NAME N     print it as it was sent
@@ -81,7 +81,7 @@ func parseReply(line string) (reply mockapi.Reply) {
 }
 
 func configFor(url, wire string) string {
-	return fmt.Sprintf("[model]\nprovider = \"custom\"\nname = \"main\"\nbase_url = %q\nwire = %q\n\n[memory]\nskill_generation = false\n\n[sandbox]\nenabled = %t\n",
+	return fmt.Sprintf("[model]\nprovider = \"custom\"\nname = \"main\"\nbase_url = %q\nwire = %q\n\n[memory]\nskill_generation = false\nuser_modeling = false\n\n[sandbox]\nenabled = %t\n",
 		url+"/v1", wire, sandboxHolds())
 }
 

@@ -19,6 +19,8 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		{"probe the stale skills", a.probeLoaded},
 		{"run the checks that turns have left", func(ctx context.Context, news func(string)) error { return a.RunFoundChecks(ctx, news, trouble) }},
 		{"reflect", a.Reflect},
+		{"update the user model", a.modelUserIfDue},
+		{"embed the facts", a.embedFacts},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {
 		if err := chore.do(ctx, news); ctx.Err() != nil {
@@ -47,6 +49,7 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 		Store:      a.Store,
 		Model:      model,
 		SkillTools: a.skillTools,
+		Memory:     &learn.Memory{Facts: a.Facts, Rules: a.memoryRules},
 		Guards:     []tool.Guard{policy.Approvals{Home: a.Home.Dir}},
 		Related: func(ctx context.Context, request string) (string, error) {
 			matches, err := a.Ledger().Search(ctx, request, 5)

@@ -41,7 +41,7 @@ func (s *Session) Context(ctx context.Context, warn func(string)) (ContextReport
 		return ContextReport{}, err
 	}
 	report, request := ContextReport{Window: s.Model(ctx).ContextWindow}, s.conversation.Request()
-	prefix, err := s.prefixParts(request, report.Window, warn)
+	prefix, err := s.prefixParts(ctx, request, report.Window, warn)
 	if err != nil {
 		return report, err
 	}
@@ -59,8 +59,8 @@ func (s *Session) Context(ctx context.Context, warn func(string)) (ContextReport
 }
 
 // prefixParts measures the prefix of a request or, if it has none yet, the one that it would get.
-func (s *Session) prefixParts(request llm.Request, tokens int, warn func(string)) (parts []window.Part, err error) {
-	sources, err := s.promptParts(func() int { return tokens }, warn)
+func (s *Session) prefixParts(ctx context.Context, request llm.Request, tokens int, warn func(string)) (parts []window.Part, err error) {
+	sources, err := s.promptParts(ctx, func() int { return tokens }, warn)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/assay-agent/assay/internal/learn/witness"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/directive"
+	"github.com/assay-agent/assay/internal/memory/notes"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/clarify"
@@ -76,7 +77,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
-	over := a.oversee(scope, helper, plan, models)
+	over := a.remembering(record, a.oversee(scope, helper, plan, models))
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger, dilution)...)}
@@ -103,7 +104,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		},
 		System: func(ctx context.Context) (string, error) {
 			turn := agent.TurnOf(ctx)
-			parts, err := s.promptParts(func() int { return turn.Window(ctx) }, turn.NotifyOnce)
+			parts, err := s.promptParts(ctx, func() int { return turn.Window(ctx) }, turn.NotifyOnce)
 			return prompt.Join(parts), err
 		},
 		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{watch}),
@@ -114,6 +115,9 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	dilution.Essentials = s.essentials
 	s.agent.Briefers = append(s.agent.Briefers, pointer, dilution)
 	s.agent.Door.Inspectors = append(s.agent.Door.Inspectors, pointer, dilution)
+	if a.remembers(record) {
+		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
+	}
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
 	}
@@ -125,7 +129,7 @@ func toolSet(all []*tool.Tool) *tool.Set {
 	var resident, deferred []*tool.Tool
 	for _, t := range all {
 		switch t.Name {
-		case "terminal", "read_file", "write_file", "patch", "search_files", "skill_view", directive.ToolName:
+		case "terminal", "read_file", "write_file", "patch", "search_files", "skill_view", directive.ToolName, notes.ToolName:
 			resident = append(resident, t)
 		default:
 			deferred = append(deferred, t)
@@ -134,9 +138,13 @@ func toolSet(all []*tool.Tool) *tool.Set {
 	return tool.NewSet(resident, deferred)
 }
 
-func (s *Session) promptParts(window func() int, warn func(string)) ([]prompt.Part, error) {
+func (s *Session) promptParts(ctx context.Context, window func() int, warn func(string)) ([]prompt.Part, error) {
 	rules, err := s.app.renderDirectives()
-	return prompt.Sources{Soul: s.app.Home.soul(), Folder: s.conversation.Folder, Directives: rules, Window: window, Warn: warn}.Parts(), err
+	if err != nil {
+		return nil, err
+	}
+	noted, err := s.app.notesParts(ctx, s.Conversation(), window, warn)
+	return append(prompt.Sources{Soul: s.app.Home.soul(), Folder: s.conversation.Folder, Directives: rules, Window: window, Warn: warn}.Parts(), noted...), err
 }
 
 // ID is the conversation's id.

@@ -31,6 +31,7 @@ func (ch *chat) slashCommands() []slashCommand {
 		})},
 		{[]string{"/undo"}, "[--force]", "take back the last turn: its files and its messages", ch.undo},
 		{[]string{"/directives"}, "[add TEXT | remove ID]", "list or change your rules", ch.directives},
+		{[]string{"/memory"}, "[search | add | forget | why ...]", "list or change what is remembered", ch.memory},
 		{[]string{"/skills"}, "", "list the skills; /NAME uses one", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
 		{[]string{"/good"}, "", "count the last turn for the skill that it used", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), true) })},
 		{[]string{"/bad"}, "", "count it against", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), false) })},

@@ -44,9 +44,9 @@ func (c *Config) fields() []field {
 		{"skills.starter", boolValue{&c.Skills.Starter}, "keep the starter skills in the library"},
 		{"skills.extra_dirs", pathsValue{&c.Skills.ExtraDirs}, "further folders of skills, which are read and never written"},
 		{"undo.max_mb", intValue{&c.Undo.MaxMB, 0, 1 << 20}, "the largest workspace to snapshot; 0 for none"},
-		{"memory.enabled", boolValue{&c.Memory.Enabled}, "learn from conversations"},
+		{"memory.enabled", boolValue{&c.Memory.Enabled}, "keep notes and facts, and learn from conversations"},
 		{"memory.skill_generation", boolValue{&c.Memory.SkillGeneration}, "reflect after a turn and save skills"},
-		{"memory.user_modeling", boolValue{&c.Memory.UserModeling}, "accepted; it has no effect in this version"},
+		{"memory.user_modeling", boolValue{&c.Memory.UserModeling}, "infer facts about you from your messages, at most daily"},
 		{"budget.background_daily_usd", floatValue{&c.Budget.BackgroundDailyUSD, 1e6}, "US dollars a day for background work"},
 		{"budget.background_daily_tokens", intValue{&c.Budget.BackgroundDailyTokens, 0, 2e9}, "tokens a day for background work on unpriced models"},
 	}...)

@@ -54,7 +54,7 @@ func (s *Store) Scrub() error {
 				return err
 			}
 		}
-		_, err := tx.Exec(`DROP TABLE IF EXISTS history_index`)
+		_, err := tx.Exec(dropFactIndex + `DROP TABLE IF EXISTS history_index`)
 		return err
 	})
 }

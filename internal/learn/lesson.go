@@ -41,12 +41,7 @@ var belief = sync.OnceValue(func() beliefs {
 // Screen holds a lesson against the entries that it was drawn from, and returns
 // the grounds on which it may be saved. Its errors are for the model to read.
 func Screen(entries []journal.Entry, lesson skills.Lesson, now time.Time) (ledger.Basis, error) {
-	t := testimony{entries: entries, runs: evidence.Runs(entries), results: map[int64]*journal.Result{}}
-	for _, entry := range entries {
-		if result, ok := entry.Body.(*journal.Result); ok && result.Skill == nil {
-			t.results[entry.Seq] = result
-		}
-	}
+	t := newTestimony(entries)
 	followed := evidence.Following(evidence.Skill{Lines: lines.Of(skill.Skill{Body: lesson.Text})}, t.runs)
 	cites, err := t.resolve(lesson.Cites)
 	if err != nil {
@@ -70,6 +65,16 @@ type testimony struct {
 	entries []journal.Entry
 	runs    []evidence.Run
 	results map[int64]*journal.Result
+}
+
+func newTestimony(entries []journal.Entry) testimony {
+	t := testimony{entries: entries, runs: evidence.Runs(entries), results: map[int64]*journal.Result{}}
+	for _, entry := range entries {
+		if result, ok := entry.Body.(*journal.Result); ok && result.Skill == nil {
+			t.results[entry.Seq] = result
+		}
+	}
+	return t
 }
 
 // resolve checks citations. That of a call stands for its result.

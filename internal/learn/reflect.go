@@ -37,12 +37,13 @@ const (
 )
 
 // Reflector runs the reflective phase: the ordinary loop, with the record of a
-// turn as its request and only the skill tools in reach.
+// turn as its request and only the tools that save in reach.
 type Reflector struct {
 	Store *journal.Store
 	Model llm.Model
 
 	SkillTools func(skills.Options) []*tool.Tool
+	Memory     *Memory // nil saves no facts
 	Guards     []tool.Guard
 	Related    func(ctx context.Context, request string) (string, error) // describes the skills that may cover a request
 
@@ -150,6 +151,10 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window i
 	if err != nil {
 		return nil, err
 	}
+	factTools, known, err := r.Memory.tools(ctx, source.Owner, record, notify)
+	if err != nil {
+		return nil, err
+	}
 	conversation := journal.NewConversation(Purpose, source.ID, source.Folder)
 	tools := r.SkillTools(skills.Options{Conversation: source.ID, Screen: func(lesson skills.Lesson) (ledger.Basis, error) {
 		basis, err := Screen(record.entries, lesson, r.Store.Now())
@@ -158,12 +163,12 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window i
 	}})
 	reflector := agent.Agent{
 		Model:  r.Model,
-		Door:   &tool.Door{Tools: tool.NewSet(append(tools, record.tool()), nil), Guards: r.Guards},
+		Door:   &tool.Door{Tools: tool.NewSet(slices.Concat(tools, factTools, []*tool.Tool{record.tool()}), nil), Guards: r.Guards},
 		Limits: agent.Limits{Steps: maxSteps, Time: maxTime},
 		System: func(context.Context) (string, error) { return reflectPrompt, nil },
 	}
 	request := journal.Request{Text: fmt.Sprintf("Review this record, because %s. The work was in %s.\n\n%s\n\n%s",
-		record.reason, source.Folder, record.opening(window), related)}
+		record.reason, source.Folder, record.opening(window), related+known)}
 
 	return reflector.Run(ctx, agent.Open(r.Store, conversation), request, func(event agent.Event) {
 		if event.Entry == nil {

@@ -121,4 +121,3 @@ func last(facts []Fact, err error) (*Fact, error) {
 	}
 	return &facts[len(facts)-1], err
 }
-

@@ -161,4 +161,6 @@ func (e *edit) fallBack(cause error) ([]string, error) {
 	return []string{fmt.Sprintf("Kept as a fact instead, since %s is unchanged: %v", e.file.Name, cause)}, nil
 }
 
-func (e *edit) tell(format string, args ...any) { e.news = append(e.news, fmt.Sprintf(format, args...)) }
+func (e *edit) tell(format string, args ...any) {
+	e.news = append(e.news, fmt.Sprintf(format, args...))
+}
