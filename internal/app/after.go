@@ -21,6 +21,8 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		{"reflect", a.Reflect},
 		{"update the user model", a.modelUserIfDue},
 		{"embed the facts", a.embedFacts},
+		{"have the auditor review a skill", a.reviewPromoted},
+		{"run the curator", a.CurateIfDue},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {
 		if err := chore.do(ctx, news); ctx.Err() != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/assay-agent/assay/internal/learn/probe"
 	"github.com/assay-agent/assay/internal/llm/provider"
 	"github.com/assay-agent/assay/internal/skill"
-	"github.com/assay-agent/assay/internal/skill/ledger"
 )
 
 // Verification is what the probes found for one skill.
@@ -32,12 +31,12 @@ type Verification struct {
 }
 
 // Verify probes skills, endpoints included where commands could reach them.
-func (a *App) Verify(ctx context.Context, skills []skill.Skill, progress func(done int)) ([]Verification, error) {
+func (a *App) Verify(ctx context.Context, skills []skill.Skill, progress Progress) ([]Verification, error) {
 	return a.verify(ctx, skills, probe.Connect, progress)
 }
 
 // verify tries no endpoint if dial is nil.
-func (a *App) verify(ctx context.Context, skills []skill.Skill, dial probe.Dialer, progress func(done int)) ([]Verification, error) {
+func (a *App) verify(ctx context.Context, skills []skill.Skill, dial probe.Dialer, progress Progress) ([]Verification, error) {
 	if err := a.Home.unlock(); err != nil {
 		return nil, err
 	}
@@ -53,7 +52,7 @@ func (a *App) verify(ctx context.Context, skills []skill.Skill, dial probe.Diale
 				endpoints = append(endpoints, need.Name)
 			}
 		}
-		progress(i + 1)
+		progress("Reading skills", i+1, len(skills))
 	}
 	machine := probe.Machine{Secrets: a.Home.secrets.Names()}
 	if !a.Config.Terminal.IsRemote() {
@@ -141,56 +140,4 @@ func (a *App) modelEndpoints() []string {
 		return nil
 	}
 	return []string{net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme))}
-}
-
-// probeLoaded probes the skills that this process has loaded, if they are stale or wait for a program.
-func (a *App) probeLoaded(ctx context.Context, news func(string)) error {
-	const recent = 100
-	entries, err := a.Store.Latest(journal.TopicSkillUsage, recent)
-	if err != nil {
-		return err
-	}
-	var ids []string
-	for _, entry := range entries {
-		if use, ok := entry.Body.(*journal.SkillUsage); ok && use.Loaded && entry.Time.UnixMilli() >= a.opened.UnixMilli() {
-			ids = append(ids, use.ID)
-		}
-	}
-	records, err := a.judgeByID(ctx, ids)
-	if err != nil {
-		return err
-	}
-	return a.probeQuietly(ctx, records, func(r ledger.Record) bool { return r.Stale != "" || len(r.Limits) > 0 }, news)
-}
-
-// probeQuietly probes without the network, and tells only what has changed.
-func (a *App) probeQuietly(ctx context.Context, records []ledger.Record, wanted func(ledger.Record) bool, news func(string)) error {
-	var due []skill.Skill
-	for _, r := range records {
-		if wanted(r) {
-			due = append(due, r.Skill)
-		}
-	}
-	if len(due) == 0 {
-		return nil
-	}
-	all, err := a.verify(ctx, due, nil, func(int) {})
-	for _, v := range all {
-		for _, item := range v.News {
-			news(item)
-		}
-	}
-	return err
-}
-
-// judgeByID passes over the skills that are no longer there.
-func (a *App) judgeByID(ctx context.Context, ids []string) ([]ledger.Record, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	all, err := a.Library.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return a.Ledger().Judge(slices.DeleteFunc(all, func(s skill.Skill) bool { return !slices.Contains(ids, s.ID) })...)
 }

@@ -86,6 +86,7 @@ func rootCommand(c *console) *cobra.Command {
 		sessionsCommand(c), skillsCommand(c), casesCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
+	root.AddCommand(curatorCommand(c))
 	return root
 }
 

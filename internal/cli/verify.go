@@ -31,7 +31,7 @@ until it is there again.`,
 			if err != nil {
 				return err
 			}
-			all, err := a.Verify(ctx, skills, c.counter("Reading skills", len(skills)))
+			all, err := a.Verify(ctx, skills, c.count)
 			if err != nil {
 				return err
 			}
@@ -40,13 +40,11 @@ until it is there again.`,
 	}
 }
 
-// counter reports each quarter of a long job.
-func (c *console) counter(what string, total int) func(done int) {
+// count reports each quarter of a long job.
+func (c *console) count(what string, done, total int) {
 	const many, steps = 200, 4
-	return func(done int) {
-		if total >= many && done*steps/total > (done-1)*steps/total {
-			c.progress(fmt.Sprintf("%s: %d of %d", what, done, total))
-		}
+	if total >= many && done*steps/total > (done-1)*steps/total {
+		c.progress(fmt.Sprintf("%s: %d of %d", what, done, total))
 	}
 }
 

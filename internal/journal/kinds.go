@@ -216,6 +216,8 @@ func emptyBody(kind string) Body {
 		return new(Verdict)
 	case "probe":
 		return new(Probe)
+	case "curation":
+		return new(Curation)
 	case "skill_review":
 		return new(SkillReview)
 	}

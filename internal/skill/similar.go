@@ -1,6 +1,8 @@
 package skill
 
 import (
+	"hash/fnv"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/search"
@@ -12,29 +14,45 @@ type Likeness struct {
 	Steps   float64 // bodies
 }
 
+// TwinPurpose is the least likeness of purpose that twins have.
+const TwinPurpose = 0.25
+
 // Compare needs the bodies of both.
 func Compare(a, b Skill) Likeness {
-	return Likeness{overlap(a.Name+" "+a.Description, b.Name+" "+b.Description), overlap(a.Body, b.Body)}
+	return Likeness{a.PurposeWords().Overlap(b.PurposeWords()), a.StepWords().Overlap(b.StepWords())}
 }
 
 // Twins reports whether the two are one skill written twice.
 func (l Likeness) Twins() bool {
-	return l.Purpose >= 0.55 && l.Steps >= 0.35 || l.Purpose >= 0.25 && l.Steps >= 0.7
+	return l.Purpose >= 0.55 && l.Steps >= 0.35 || l.Purpose >= TwinPurpose && l.Steps >= 0.7
 }
 
-func overlap(a, b string) float64 {
-	inA, inB := stems(a), stems(b)
-	shared := 0
-	for stem := range inA {
-		if inB[stem] {
+// Words is a set of stems, as sorted hashes, so that a whole library's fit in memory.
+type Words []uint32
+
+// PurposeWords are those of the name and description.
+func (s Skill) PurposeWords() Words { return stems(s.Name + " " + s.Description) }
+
+// StepWords are those of the body.
+func (s Skill) StepWords() Words { return stems(s.Body) }
+
+// Overlap is the share of all their words that two sets have in common.
+func (w Words) Overlap(other Words) float64 {
+	shared, j := 0, 0
+	for _, word := range w {
+		for j < len(other) && other[j] < word {
+			j++
+		}
+		if j < len(other) && other[j] == word {
 			shared++
 		}
 	}
-	return float64(shared) / float64(max(1, len(inA)+len(inB)-shared))
+	return float64(shared) / float64(max(1, len(w)+len(other)-shared))
 }
 
-func stems(s string) map[string]bool {
-	found := map[string]bool{}
+func stems(s string) Words {
+	found, hash := map[uint32]bool{}, fnv.New32a()
+	var words Words
 	for _, word := range wordsOf(s) {
 		if search.IsStopWord(word) {
 			continue
@@ -44,7 +62,12 @@ func stems(s string) map[string]bool {
 				word = stem
 			}
 		}
-		found[word] = true
+		hash.Reset()
+		hash.Write([]byte(word))
+		if sum := hash.Sum32(); !found[sum] {
+			found[sum], words = true, append(words, sum)
+		}
 	}
-	return found
+	slices.Sort(words)
+	return words
 }

@@ -36,6 +36,9 @@ func Needs(s skill.Skill) []Need {
 			r.add(Variable, name, 0)
 		}
 	}
+	for _, name := range s.Needs.Programs {
+		r.add(Program, name, 0)
+	}
 	r.findOperands()
 	for _, line := range r.all {
 		if r.page.instructs(line) {
