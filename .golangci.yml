@@ -57,6 +57,7 @@ linters:
             - modernc.org/sqlite
             - github.com/assay-agent/assay/internal/llm$
             - github.com/assay-agent/assay/internal/search$
+            - github.com/assay-agent/assay/internal/search/dialogue$
             - github.com/assay-agent/assay/internal/text$
             - github.com/assay-agent/assay/internal/tool$
         surfaces:
@@ -76,6 +77,7 @@ linters:
             - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
             - { pkg: github.com/assay-agent/assay/internal/guard/guardtest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/surgical/surgicaltest, desc: it is for tests }
+            - { pkg: github.com/assay-agent/assay/internal/search/static/statictest, desc: it is for tests }
   exclusions:
     presets:
       - std-error-handling

@@ -133,6 +133,8 @@ func (c *Conversation) apply(entry journal.Entry) {
 		c.turns++
 		c.inTurn = true
 		c.history.addRequest(entry.Seq, RequestMessage(body))
+	case *journal.Imported:
+		c.history.addImported(entry, body)
 	case *journal.Nudge:
 		c.history.addUser(entry.Seq, &llm.Message{Role: llm.RoleUser, Text: "[assay] " + body.Text})
 	case *journal.Reply:

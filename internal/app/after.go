@@ -23,6 +23,7 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		{"embed the facts", a.embedFacts},
 		{"have the auditor review a skill", a.reviewPromoted},
 		{"run the curator", a.CurateIfDue},
+		{"make vectors", a.embedRecent},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {
 		if err := chore.do(ctx, news); ctx.Err() != nil {

@@ -42,6 +42,7 @@ func Open(home Home) (*App, error) {
 	}
 	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}
 	a.stockLibrary()
+	a.Library.Hybrid = a.Hybrid
 	return a, nil
 }
 

@@ -28,9 +28,10 @@ func (a *App) AuditWarning() string {
 	return ""
 }
 
-func (a *App) auditor(model llm.Model, conversation string) auditor.Auditor {
+// auditor recalls what the audited conversation may, and no more.
+func (a *App) auditor(model llm.Model, conversation string, asker journal.Owner) auditor.Auditor {
 	readOnly := slices.DeleteFunc(a.skillTools(skills.Options{Conversation: conversation}), func(t *tool.Tool) bool { return t.Name != "skill_view" })
-	return auditor.Auditor{Source: opinion.Source{Store: a.Store, Model: model}, Tools: append(readOnly, history.Tool(a.Store, ""))}
+	return auditor.Auditor{Source: opinion.Source{Store: a.Store, Model: model}, Tools: append(readOnly, history.Tool(a.Store, a.Hybrid, &journal.Conversation{Owner: asker}))}
 }
 
 // Consult asks the auditor by hand. about, if not empty, names the conversation to quote as evidence.
@@ -42,11 +43,13 @@ func (a *App) Consult(ctx context.Context, brief AuditBrief, about string) (*jou
 	if err != nil {
 		return nil, err
 	}
+	var asker journal.Owner
 	if about != "" {
 		conversation, err := a.Find(about)
 		if err != nil {
 			return nil, err
 		}
+		asker = conversation.Owner
 		if brief.Journal, err = a.Record(conversation); err != nil {
 			return nil, err
 		}
@@ -59,7 +62,7 @@ func (a *App) Consult(ctx context.Context, brief AuditBrief, about string) (*jou
 		return nil, err
 	}
 	brief.Trigger, brief.Constraints = "the user asked", strings.TrimSpace(rules+"\n"+brief.Constraints)
-	consultation := a.auditor(model, "").Consult(ctx, brief)
+	consultation := a.auditor(model, "", asker).Consult(ctx, brief)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

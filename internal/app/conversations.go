@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
@@ -40,6 +42,18 @@ func (a *App) Resumable(id string) (*journal.Conversation, error) {
 	if conversation.Purpose != journal.PurposeChat {
 		return nil, Usagef("`assay sessions show` prints it.", "%s is Assay's own %s, and cannot be continued", conversation.ID, conversation.Purpose)
 	}
+	if conversation.Folder == "" { // it was imported, and goes on here
+		folder, err := os.Getwd()
+		if err == nil {
+			folder, err = filepath.EvalSymlinks(folder)
+		}
+		if err == nil {
+			err = a.Store.Settle(conversation, folder)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	if _, err := os.Stat(conversation.Folder); err != nil {
 		return nil, Usagef("Put the folder back, or start a new conversation.", "the folder of that conversation is gone: %v", err)
 	}
@@ -52,4 +66,18 @@ func (a *App) Record(conversation *journal.Conversation) ([]journal.Entry, error
 	// On a full disk the record must still be readable.
 	_ = agent.Open(a.Store, conversation).Recover()
 	return a.Store.Entries(conversation.ID, 0)
+}
+
+// SearchHistory searches the asker's conversations, by meaning too if it can. query.Only may be a short id.
+func (a *App) SearchHistory(ctx context.Context, asker journal.Owner, query journal.Query) ([]journal.Entry, error) {
+	if query.Hybrid = a.Hybrid; query.Only != "" {
+		conversation, err := a.Store.ConversationOf(asker, query.Only)
+		if errors.Is(err, journal.ErrNotFound) {
+			return nil, Usagef("`assay sessions list` shows the ids.", "%v", err)
+		} else if err != nil {
+			return nil, err
+		}
+		query.Only = conversation.ID
+	}
+	return a.Store.Search(ctx, asker, query)
 }

@@ -65,6 +65,8 @@ func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) 
 	if configErr != nil {
 		return
 	}
+	detail, err = home.DescribeSearch(ctx, cfg, !offline)
+	judge("search", detail, nil, err)
 	if !(&App{Config: cfg}).HasModel() {
 		judge("model", "", nil, ErrNoModel)
 		return

@@ -20,6 +20,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/opinion"
 	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/guard/ralph"
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool"
@@ -41,7 +42,7 @@ type oversight struct {
 	tools      []*tool.Tool
 }
 
-func (a *App) oversee(scope *grant.Scope, helper *sandbox.Helper, plan *todo.List, models models) oversight {
+func (a *App) oversee(scope *grant.Scope, owner journal.Owner, helper *sandbox.Helper, plan *todo.List, models models) oversight {
 	second := opinion.Source{Store: a.Store, Model: models.second()}
 	approvals := policy.Approvals{Workspace: helper.Workspace(), Home: a.Home.Dir}
 	rules := &directive.Keeper{Book: a.Directives()}
@@ -67,7 +68,7 @@ func (a *App) oversee(scope *grant.Scope, helper *sandbox.Helper, plan *todo.Lis
 	}
 	if models.auditor != nil {
 		checkpoints := &auditor.Checkpoints{
-			Auditor: a.auditor(models.auditor, scope.Conversation), Destructive: approvals, Goal: tracker.Goal, Constraints: a.renderDirectives,
+			Auditor: a.auditor(models.auditor, scope.Conversation, owner), Destructive: approvals, Goal: tracker.Goal, Constraints: a.renderDirectives,
 		}
 		o.views = append(o.views, checkpoints)
 		o.guards = append(o.guards, checkpoints)

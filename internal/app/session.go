@@ -77,7 +77,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
-	over := a.remembering(record, a.oversee(scope, helper, plan, models))
+	over := a.remembering(record, a.oversee(scope, record.Owner, helper, plan, models))
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger, dilution)...)}
@@ -89,7 +89,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				shell.Tools(helper, a.commandTimeout()),
 				files.Tools(helper),
 				a.skillTools(skills.Options{Conversation: record.ID}),
-				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, record.ID)},
+				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, a.Hybrid, record)},
 				over.tools,
 			)),
 			Guards:     over.guards,
@@ -118,6 +118,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	if a.remembers(record) {
 		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
 	}
+	s.agent.Door.Tools.Hybrid = a.Hybrid
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
 	}

@@ -83,7 +83,7 @@ func rootCommand(c *console) *cobra.Command {
 	})
 	root.AddCommand(
 		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
-		sessionsCommand(c), skillsCommand(c), casesCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
+		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
 	root.AddCommand(curatorCommand(c))

@@ -25,6 +25,7 @@ type setup struct {
 	model       config.Model
 	servers     []string
 	yes, noTest bool
+	embeddings  bool
 }
 
 func setupCommand(c *console) *cobra.Command {
@@ -56,6 +57,7 @@ A key that you type goes into the vault, never into the configuration.`,
 	flags.StringArrayVar(&s.servers, "server", nil, "look for a server at this `URL`, not at the usual local ports")
 	flags.BoolVarP(&s.yes, "yes", "y", false, "take the first model that is found, without asking")
 	flags.BoolVar(&s.noTest, "no-test", false, "save the choice without sending a request")
+	flags.BoolVar(&s.embeddings, "embeddings", false, "also download the model for search by meaning, without asking")
 	return cmd
 }
 
@@ -79,7 +81,10 @@ func (s *setup) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.save(ctx)
+	if err := s.save(ctx); err != nil {
+		return err
+	}
+	return s.offerEmbedding(ctx)
 }
 
 // save tests the choice first, and leaves the configuration alone if it fails.

@@ -1,10 +1,13 @@
 package journal
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -15,7 +18,7 @@ var ErrClaimed = errors.New("claimed by another process")
 // kernel ends a claim when its holder dies, so holding one proves that
 // whatever was left unfinished is not still running.
 func (s *Store) Claim(name string) (release func(), err error) {
-	path := filepath.Join(filepath.Dir(s.path), "locks", url.PathEscape(name))
+	path := filepath.Join(filepath.Dir(s.path), "locks", lockName(name))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, s.explain(err)
 	}
@@ -49,4 +52,13 @@ func stillAt(path string, file *os.File) bool {
 	}
 	current, err := os.Stat(path)
 	return err == nil && os.SameFile(held, current)
+}
+
+// lockName is a file name for any name, such as the id of an imported conversation.
+func lockName(name string) string {
+	const longest = 200
+	if escaped := url.PathEscape(name); len(escaped) <= longest && strings.Trim(escaped, ".") != "" {
+		return escaped
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
 }

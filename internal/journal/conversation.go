@@ -96,8 +96,12 @@ type Filter struct {
 
 // Conversations lists conversations, the most recently active first.
 func (s *Store) Conversations(filter Filter) ([]*Conversation, error) {
+	order := "updated DESC, last DESC" // what was imported today may be years old
+	if filter.Folder != "" {
+		order = "last DESC" // --continue must not depend on the clock
+	}
 	return s.conversations(`(?1 = '' OR folder = ?1) AND (?2 OR purpose = 'chat') AND (?3 OR person = ?4 AND in_group = ?5)`,
-		filter.Limit, filter.Folder, filter.Background, filter.Everyone, filter.Asker.Person, filter.Asker.Group)
+		order, filter.Limit, filter.Folder, filter.Background, filter.Everyone, filter.Asker.Person, filter.Asker.Group)
 }
 
 // Conversation finds a conversation by its id, or by a start or end of it that no other has.
@@ -111,9 +115,9 @@ func (s *Store) ConversationOf(asker Owner, id string) (*Conversation, error) {
 func (s *Store) find(id string, everyone bool, asker Owner) (*Conversation, error) {
 	const visible = ` AND (?2 OR person = ?3 AND in_group = ?4)`
 	args := []any{id, everyone, asker.Person, asker.Group}
-	found, err := s.conversations(`id = ?1`+visible, 1, args...)
+	found, err := s.conversations(`id = ?1`+visible, "last", 1, args...)
 	if err == nil && len(found) == 0 && id != "" {
-		found, err = s.conversations(`?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))`+visible, 2, args...)
+		found, err = s.conversations(`?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))`+visible, "last", 2, args...)
 	}
 	switch {
 	case err != nil:
@@ -126,17 +130,17 @@ func (s *Store) find(id string, everyone bool, asker Owner) (*Conversation, erro
 	return found[0], nil
 }
 
-func (s *Store) conversations(where string, limit int, args ...any) ([]*Conversation, error) {
+func (s *Store) conversations(where, order string, limit int, args ...any) ([]*Conversation, error) {
 	if limit <= 0 {
 		limit = -1
 	}
 	return collect(s, scanConversation, fmt.Sprintf(`
-		SELECT id, purpose, parent, person, in_group, folder, title, started,
-			coalesce((SELECT time FROM entries WHERE seq = last), started),
-			(SELECT count(*) FROM entries WHERE conversation = id AND kind = 'request')
-		FROM (SELECT *, (SELECT max(seq) FROM entries WHERE conversation = id) AS last
-			FROM conversations WHERE %s ORDER BY last DESC LIMIT %d)
-		ORDER BY last DESC`, where, limit), args...)
+		SELECT id, purpose, parent, person, in_group, folder, title, started, updated,
+			(SELECT count(*) FROM entries WHERE conversation = id AND (kind = 'request' OR kind = 'imported' AND body ->> 'role' = 'user'))
+		FROM (SELECT *, coalesce((SELECT time FROM entries WHERE seq = last), started) AS updated
+			FROM (SELECT *, (SELECT max(seq) FROM entries WHERE conversation = id) AS last FROM conversations WHERE %s)
+			ORDER BY %s LIMIT %d)
+		ORDER BY %[2]s`, where, order, limit), args...)
 }
 
 func scanConversation(rows *sql.Rows) (*Conversation, error) {

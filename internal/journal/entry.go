@@ -134,13 +134,16 @@ func (s *Store) About(topic Topic) ([]Entry, error) {
 	return collect(s, scanEntry, `SELECT `+entryColumns+` FROM entries WHERE topic = ? ORDER BY seq`, string(topic))
 }
 
-func scanEntry(rows *sql.Rows) (entry Entry, err error) {
+func scanEntry(rows *sql.Rows) (Entry, error) { return scanEntryAnd(rows) }
+
+// scanEntryAnd scans the columns that follow entryColumns too.
+func scanEntryAnd(rows *sql.Rows, more ...any) (entry Entry, err error) {
 	var (
 		millis int64
 		kind   string
 		data   sql.RawBytes
 	)
-	if err := rows.Scan(&entry.Seq, &entry.Conversation, &millis, &kind, &data); err != nil {
+	if err := rows.Scan(append([]any{&entry.Seq, &entry.Conversation, &millis, &kind, &data}, more...)...); err != nil {
 		return Entry{}, err
 	}
 	entry.Time = time.UnixMilli(millis)

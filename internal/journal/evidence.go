@@ -36,6 +36,7 @@ type Outcome struct {
 	Check  string `json:"check,omitempty"`
 	Folder string `json:"folder,omitempty"`
 	Model  string `json:"model,omitempty"`
+	Digest string `json:"digest,omitempty"` // stands for Check and Folder once they are erased
 }
 
 // SideCheck is a run of a check that belongs to no goal: one that Assay found in a turn, or a skill's own.

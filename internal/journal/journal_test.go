@@ -89,23 +89,6 @@ func TestMigrationIsWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
-func TestSearchIndexIsDerived(t *testing.T) {
-	store := newStore(t)
-	var filler []Body
-	for range indexBatch + 10 {
-		filler = append(filler, &Request{Text: "filler"})
-	}
-	store.chat(filler...)
-	conversation := store.chat(&Request{Text: "deploying the café"}, &Result{Tool: SearchTool, Result: tool.OK("deploying the café")})
-	must(store.Append(NewConversation("reflection", conversation.ID, "/project"), &Request{Text: "deploying the café"}))
-	for range 2 {
-		if hits := must(store.Search(t.Context(), Query{Text: `deploy "cafe AND (`, Limit: 5})); len(hits) != 1 || hits[0].Conversation != conversation.ID {
-			t.Errorf("found %+v", hits)
-		}
-		must(store.db.Exec("DROP TABLE history_index"))
-	}
-}
-
 func TestConversationLookUp(t *testing.T) {
 	store := newStore(t)
 	first, second := store.chat(&Request{Text: "first\nline"}), store.chat(&Request{Text: "second"})

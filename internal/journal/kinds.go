@@ -140,6 +140,8 @@ func emptyBody(kind string) Body {
 		return new(Prefix)
 	case "request":
 		return new(Request)
+	case "imported":
+		return new(Imported)
 	case "nudge":
 		return new(Nudge)
 	case "reply":

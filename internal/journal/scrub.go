@@ -3,7 +3,11 @@ package journal
 import (
 	"bytes"
 	"database/sql"
+
+	"github.com/assay-agent/assay/internal/search/dialogue"
 )
+
+const scrubBatch = 200
 
 // Stored is an entry's JSON as it is on disk.
 type Stored struct {
@@ -18,7 +22,7 @@ func (s *Store) Unmasked(visit func(Stored) error) error {
 	for after := int64(0); ; {
 		batch, err := collect(s, func(rows *sql.Rows) (e Stored, err error) {
 			return e, rows.Scan(&e.Seq, &e.Conversation, &e.Data)
-		}, `SELECT seq, conversation, body FROM entries WHERE seq > ? ORDER BY seq LIMIT ?`, after, indexBatch)
+		}, `SELECT seq, conversation, body FROM entries WHERE seq > ? ORDER BY seq LIMIT ?`, after, scrubBatch)
 		if err != nil || len(batch) == 0 {
 			return err
 		}
@@ -44,7 +48,7 @@ func (s *Store) Scrub() error {
 		return s.explain(err)
 	}
 	// A title may hold a key's start, which nothing would recognise: make each again.
-	first, err := collect(s, scanEntry, `SELECT `+entryColumns+` FROM entries WHERE seq IN (SELECT min(seq) FROM entries WHERE kind = 'request' GROUP BY conversation)`)
+	first, err := collect(s, scanEntry, `SELECT `+entryColumns+` FROM entries WHERE seq IN (SELECT min(seq) FROM entries WHERE kind IN ('request', 'imported') GROUP BY conversation)`)
 	if err != nil {
 		return err
 	}
@@ -54,8 +58,10 @@ func (s *Store) Scrub() error {
 				return err
 			}
 		}
-		_, err := tx.Exec(dropFactIndex + `DROP TABLE IF EXISTS history_index`)
-		return err
+		if _, err := tx.Exec(dropFactIndex); err != nil {
+			return err
+		}
+		return dialogue.Drop(tx)
 	})
 }
 

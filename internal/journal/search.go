@@ -1,97 +1,121 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/assay-agent/assay/internal/search"
-	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/search/dialogue"
 )
 
 // SearchTool is the tool that searches history. Its own calls are not indexed,
 // or each search would find the one before it.
 const SearchTool = "session_search"
 
-const (
-	indexBatch      = 200 // entries per transaction, so that other processes get their turn
-	maxIndexedBytes = 64 << 10
-)
+// embedWhileAsked is how long a search spends on the vectors that are missing.
+const embedWhileAsked = 300 * time.Millisecond
 
-// Query is a full-text search of the user's conversations.
+// Query is a search of the asker's own conversations.
 type Query struct {
-	Text  string
-	Only  string // search this conversation alone
-	Skip  string // leave this conversation out
-	Limit int
+	Text     string
+	Only     string    // search this conversation alone
+	Skip     string    // leave this conversation out
+	From, To time.Time // To is excluded; a zero one is no bound
+	Limit    int
+	Hybrid   *search.Hybrid // nil for words alone
+}
+
+// label is what the index knows an owner's messages by, or those of one of their conversations.
+func (o Owner) label(conversation string) string {
+	return strconv.FormatBool(o.Group) + strconv.Quote(o.Person) + conversation
 }
 
 // Search returns the entries that match best, best first. The index is derived:
 // it is brought up to date here, off the path of a step, and rebuilt if dropped.
-func (s *Store) Search(ctx context.Context, query Query) ([]Entry, error) {
-	terms := search.Terms(query.Text)
-	if len(terms) == 0 {
+func (s *Store) Search(ctx context.Context, asker Owner, query Query) ([]Entry, error) {
+	if len(search.Words(query.Text)) == 0 {
 		return nil, nil
 	}
-	for more := true; more; {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		err := s.write(func(tx *sql.Tx) (err error) {
-			more, err = indexNext(tx)
-			return err
-		})
+	if err := s.Index(ctx); err != nil {
+		return nil, err
+	}
+	q := dialogue.Query{Text: query.Text, Within: asker.label(query.Only), From: query.From, To: query.To, Now: s.Now(), Limit: query.Limit}
+	if query.Skip != "" {
+		q.Without = asker.label(query.Skip)
+	}
+	if vectors := query.Hybrid.Vectors(ctx, query.Text); vectors != nil {
+		q.Model, q.Vector = query.Hybrid.Embedder.Name(), vectors[0]
+		behind, err := s.EmbedFor(ctx, query.Hybrid, embedWhileAsked)
 		if err != nil {
 			return nil, err
 		}
-	}
-	// What people and the model said outranks what tools printed.
-	return collect(s, scanEntry, `
-		SELECT `+entryColumns+` FROM history_index JOIN entries ON seq = history_index.rowid
-		WHERE history_index MATCH ?1 AND (?2 = '' OR conversation = ?2) AND conversation != ?3
-		ORDER BY bm25(history_index) * iif(kind IN ('call', 'result'), 0.5, 1), seq DESC LIMIT ?4`,
-		search.Match(terms), query.Only, query.Skip, query.Limit)
-}
-
-func indexNext(tx *sql.Tx) (more bool, err error) {
-	_, err = tx.Exec(`CREATE VIRTUAL TABLE IF NOT EXISTS history_index
-		USING fts5(text, content='', contentless_delete=1, tokenize='` + search.Tokenizer + `')`)
-	if err != nil {
-		return false, err
-	}
-	entries, err := unindexed(tx)
-	if err != nil {
-		return false, err
-	}
-	for _, entry := range entries {
-		words := ""
-		if !fromSearchTool(entry.Body) {
-			words = search.Indexable(text.Head(entry.Text(), maxIndexedBytes))
-		}
-		// An entry without words is added too: the highest row says how far the index reaches.
-		if _, err := tx.Exec(`INSERT INTO history_index (rowid, text) VALUES (?, ?)`, entry.Seq, words); err != nil {
-			return false, err
+		if behind && query.Hybrid.Warn != nil {
+			query.Hybrid.Warn("Some messages have no vectors yet, and are found by their words alone. They get them after each answer, or now with `assay embeddings rebuild`.")
 		}
 	}
-	return len(entries) == indexBatch, nil
+	var found []Entry
+	err := s.read(func(tx *sql.Tx) error {
+		seqs, err := dialogue.Search(tx, q)
+		if err != nil {
+			return err
+		}
+		// The journal, and not the index, has the last word on who may see what.
+		found, err = queryAll(tx, scanEntry, `SELECT `+entryColumns+` FROM (SELECT key AS place, value AS wanted FROM json_each(?))
+			CROSS JOIN entries ON seq = wanted CROSS JOIN conversations ON id = conversation
+			WHERE person = ? AND in_group = ? ORDER BY place`, jsonList(seqs), asker.Person, asker.Group)
+		return err
+	})
+	return found, err
 }
 
-func unindexed(tx *sql.Tx) ([]Entry, error) {
-	rows, err := tx.Query(`SELECT `+entryColumns+` FROM entries CROSS JOIN conversations ON id = conversation
-		WHERE seq > coalesce((SELECT rowid FROM history_index ORDER BY rowid DESC LIMIT 1), 0)
-			AND purpose = 'chat' AND kind IN ('request', 'reply', 'call', 'result')
-		ORDER BY seq LIMIT ?`, indexBatch)
-	if err != nil {
-		return nil, err
+// EntryOf is Entry among the asker's conversations.
+func (s *Store) EntryOf(asker Owner, seq int64) (Entry, error) {
+	entries, err := collect(s, scanEntry, `SELECT `+entryColumns+` FROM entries CROSS JOIN conversations ON id = conversation
+		WHERE seq = ? AND person = ? AND in_group = ?`, seq, asker.Person, asker.Group)
+	if len(entries) == 0 {
+		return Entry{}, cmp.Or(err, fmt.Errorf("entry %d %w", seq, ErrNotFound))
 	}
-	return scanAll(rows, scanEntry)
+	return entries[0], nil
 }
 
-func fromSearchTool(body Body) bool {
-	switch b := body.(type) {
+// IsRecall reports whether an entry is a call or a result of SearchTool.
+func (e Entry) IsRecall() bool {
+	switch body := e.Body.(type) {
 	case *Call:
-		return b.Name == SearchTool
+		return body.Name == SearchTool
 	case *Result:
-		return b.Tool == SearchTool
+		return body.Tool == SearchTool
 	}
 	return false
+}
+
+// Around returns up to window entries that have text on each side of one.
+func (s *Store) Around(centre Entry, window int) (before, after []Entry, err error) {
+	side := func(condition string) (found []Entry, err error) {
+		rows, err := s.db.Query(`SELECT `+entryColumns+` FROM entries WHERE conversation = ? AND `+condition, centre.Conversation, centre.Seq)
+		if err != nil {
+			return nil, err
+		}
+		defer rows.Close()
+		for len(found) < window && rows.Next() {
+			entry, err := scanEntry(rows)
+			if err != nil {
+				return nil, err
+			}
+			if entry.Text() != "" {
+				found = append(found, entry)
+			}
+		}
+		return found, rows.Err()
+	}
+	if before, err = side(`seq < ? ORDER BY seq DESC`); err == nil {
+		slices.Reverse(before)
+		after, err = side(`seq > ? ORDER BY seq`)
+	}
+	return before, after, s.explain(err)
 }

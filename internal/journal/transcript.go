@@ -18,6 +18,8 @@ func (e Entry) Speaker() string {
 		return "user"
 	case *Reply:
 		return "assistant"
+	case *Imported:
+		return text.Line(b.Name+" (imported "+b.Role+")", 80)
 	case *Call:
 		return "call " + b.Name
 	case *Result:
@@ -42,6 +44,8 @@ func (e Entry) Text() string {
 		return plainArguments(b.Args)
 	case *Result:
 		return b.ForModel()
+	case *Imported:
+		return b.Text
 	case *Nudge:
 		return b.Text
 	case *Notice:

@@ -13,6 +13,8 @@ import (
 
 	"github.com/assay-agent/assay/internal/skill/segment"
 	"github.com/assay-agent/assay/internal/text"
+
+	"github.com/assay-agent/assay/internal/search"
 )
 
 // The errors of a name that does not lead to one skill, or that is taken.
@@ -27,6 +29,9 @@ var (
 type Library struct {
 	// Mask, if set before first use, keeps secrets out of the index.
 	Mask func(string) string
+
+	// Hybrid, if set before first use, reorders the best matches by their meaning too.
+	Hybrid *search.Hybrid
 
 	root, indexPath string
 

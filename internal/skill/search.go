@@ -22,10 +22,10 @@ type Match struct {
 func (l *Library) Search(ctx context.Context, query string, limit int) ([]Match, error) {
 	var hits []hit
 	err := l.read(ctx, func(v *view) (err error) {
-		hits, err = v.rank(termsOf(query), limit)
+		hits, err = v.rank(termsOf(query), l.depth(limit))
 		return err
 	})
-	return matches(hits), err
+	return l.rerank(ctx, query, matches(hits), limit), err
 }
 
 // recallDepth is how far down the ranking Recall looks, beyond its limit.
@@ -42,11 +42,11 @@ func (l *Library) Recall(ctx context.Context, request string, limit int) ([]Matc
 		terms := termsOf(request)
 		hits, err := v.rank(terms, limit+recallDepth)
 		if err == nil {
-			offered, err = v.fitting(hits, terms, limit)
+			offered, err = v.fitting(hits, terms, l.depth(limit))
 		}
 		return err
 	})
-	return matches(offered), err
+	return l.rerank(ctx, request, matches(offered), limit), err
 }
 
 // term is a word of a query, as the index holds it.

@@ -28,7 +28,7 @@ func searchTool(set *Set) *Tool {
 		Name:        "tool_search",
 		Description: "Only if no other tool fits: get the arguments of one of these, to use with tool_call: " + listNames(set.deferred) + ".",
 		Run: func(ctx context.Context, args searchArgs) Result {
-			found := rank(slices.Concat(set.deferred, set.resident), args.Query)
+			found := set.rank(ctx, args.Query)
 			if len(found) == 0 {
 				return OK(fmt.Sprintf("No tool matches. Call one of these directly: %s. Or search for one of these: %s.", listNames(set.resident), listNames(set.deferred)))
 			}
@@ -48,35 +48,22 @@ func searchTool(set *Set) *Tool {
 	})
 }
 
-// rank orders tools by the query's words that they hold, a word of the name counting most.
-func rank(tools []*Tool, query string) []*Tool {
-	terms := search.Terms(query)
-	scores := map[*Tool]int{}
+// rank orders tools by how well they fit a query, a word of the name counting most.
+func (s *Set) rank(ctx context.Context, query string) []*Tool {
+	tools := slices.Concat(s.deferred, s.resident)
+	if i := slices.IndexFunc(tools, func(t *Tool) bool { return t.Name == strings.TrimSpace(query) }); i >= 0 {
+		return tools[i : i+1]
+	}
+	tools = slices.DeleteFunc(tools, func(t *Tool) bool { return t.Name == "tool_search" || t.Name == callToolName })
+	texts := make([]string, len(tools))
+	for i, tool := range tools {
+		texts[i] = strings.Repeat(strings.ReplaceAll(tool.Name, "_", " ")+" ", 3) + strings.Repeat(tool.Keywords+" ", 2) + tool.Description
+	}
 	var found []*Tool
-	for _, tool := range tools {
-		if tool.Name == strings.TrimSpace(query) {
-			return []*Tool{tool}
-		}
-		scores[tool] = 3*overlap(terms, tool.Name) + 2*overlap(terms, tool.Keywords) + overlap(terms, tool.Description)
-		if scores[tool] > 0 && tool.Name != "tool_search" && tool.Name != callToolName {
-			found = append(found, tool)
-		}
+	for _, ranked := range s.Hybrid.Rerank(ctx, query, search.Score(query, texts)) {
+		found = append(found, tools[ranked.Index])
 	}
-	slices.SortStableFunc(found, func(a, b *Tool) int { return cmp.Compare(scores[b], scores[a]) })
 	return found
-}
-
-func overlap(terms []string, in string) int {
-	words, count := search.Terms(in), 0
-	for _, term := range terms {
-		sameStem := func(word string) bool {
-			return word == term || min(len(word), len(term)) >= 4 && (strings.HasPrefix(word, term) || strings.HasPrefix(term, word))
-		}
-		if slices.ContainsFunc(words, sameStem) {
-			count++
-		}
-	}
-	return count
 }
 
 func listNames(tools []*Tool) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -12,6 +13,9 @@ import (
 // every request. The others cost no prompt until tool_search finds them, and a
 // call by name reaches either kind.
 type Set struct {
+	// Hybrid, if set, lets tool_search find tools by meaning too.
+	Hybrid *search.Hybrid
+
 	resident, deferred []*Tool
 }
 

@@ -115,7 +115,7 @@ func liveOutcome(entry journal.Entry, fact *journal.Outcome) *outcome {
 		return o
 	}
 	o.item = Item{Kind: "outcome", Detail: fmt.Sprintf("%s check `%s`", fact.Origin, fact.Check)}
-	o.same = fmt.Sprintf("%q %q %s", fact.Check, fact.Folder, entry.Time.In(time.UTC).Format(time.DateOnly))
+	o.same = fact.Work() + " " + entry.Time.In(time.UTC).Format(time.DateOnly)
 	if !fact.Pass {
 		o.rank = rankFailedCheck
 	} else if fact.Origin == journal.OriginAgent {
