@@ -60,6 +60,7 @@ func codex(binary string) agent {
 type install struct {
 	agent
 	home, project string
+	stocked       bool // with a large library
 }
 
 // install makes a new home under scratch. learn is Assay's memory.skill_generation.
@@ -68,7 +69,7 @@ func (a agent) install(scratch, url string, learn bool) (install, error) {
 	if err != nil {
 		return install{}, err
 	}
-	in := install{a, filepath.Join(dir, "home"), filepath.Join(dir, "project")}
+	in := install{a, filepath.Join(dir, "home"), filepath.Join(dir, "project"), false}
 	path := filepath.Join(in.home, a.configPath)
 	for _, folder := range []string{filepath.Dir(path), in.project} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {

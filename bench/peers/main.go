@@ -26,6 +26,7 @@ const (
 
 type options struct {
 	assay, hermes, codex string
+	corpus               string
 	alone                bool
 	rounds               int
 	scratch              string // set for the copy of this program that runs in the namespace
@@ -36,6 +37,7 @@ func main() {
 	flag.StringVar(&opts.assay, "assay", "", "an Assay `binary` to measure instead of building one")
 	flag.StringVar(&opts.hermes, "hermes", "hermes", "the Hermes `command`")
 	flag.StringVar(&opts.codex, "codex", "codex", "the Codex `command`")
+	flag.StringVar(&opts.corpus, "corpus", os.Getenv("ASSAY_CORPUS"), "the `folder` of the public corpus, for the runs with a large library")
 	flag.BoolVar(&opts.alone, "alone", false, "measure only Assay, for tuning")
 	flag.IntVar(&opts.rounds, "rounds", 5, "how many `times` each agent takes each measurement")
 	flag.StringVar(&opts.scratch, "scratch", "", "internal: the `folder` to use inside the network namespace")
@@ -87,7 +89,7 @@ func launch(ctx context.Context, opts options) (int, error) {
 	}
 
 	cmd := exec.CommandContext(ctx, "/proc/self/exe", "-scratch", scratch,
-		"-assay", opts.assay, "-hermes", opts.hermes, "-codex", opts.codex,
+		"-assay", opts.assay, "-hermes", opts.hermes, "-codex", opts.codex, "-corpus", opts.corpus,
 		"-alone="+strconv.FormatBool(opts.alone), "-rounds", strconv.Itoa(opts.rounds))
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, isolation
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -116,7 +118,14 @@ func measureAndReport(ctx context.Context, opts options) (int, error) {
 	if !opts.alone {
 		agents = append(agents, hermes(opts.hermes), codex(opts.codex))
 	}
-	results, err := measure(ctx, opts.scratch, agents, opts.rounds)
+	var skills []string
+	var err error
+	if opts.corpus == "" {
+		fmt.Fprintln(os.Stderr, "with no -corpus, the runs with a large library are left out")
+	} else if skills, err = corpusSkills(opts.corpus); err != nil {
+		return 0, err
+	}
+	results, err := measure(ctx, opts.scratch, agents, skills, opts.rounds)
 	if err != nil {
 		return 0, err
 	}

@@ -30,6 +30,7 @@ const (
 type results struct {
 	name, version string
 	starts, steps []recording
+	stocked       []recording // starts with a large library
 	// Only Assay has these.
 	firstStarts, long []recording
 }
@@ -41,7 +42,7 @@ type bench struct {
 
 // measure takes the agents in turn within each round, so that a change in the
 // machine's load falls on all of them. The first agent is Assay.
-func measure(ctx context.Context, scratch string, agents []agent, rounds int) ([]results, error) {
+func measure(ctx context.Context, scratch string, agents []agent, skills []string, rounds int) ([]results, error) {
 	b := &bench{scratch: scratch}
 	b.script.Store(&script{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -74,6 +75,13 @@ func measure(ctx context.Context, scratch string, agents []agent, rounds int) ([
 		}
 		starts = append(starts, job{learning, 0, &all[i].starts})
 		steps = append(steps, job{plain, stepsPerRun, &all[i].steps})
+		if len(skills) > 0 {
+			stocked, err := b.stockedHome(ctx, a, skills)
+			if err != nil {
+				return nil, err
+			}
+			starts = append(starts, job{stocked, 0, &all[i].stocked})
+		}
 	}
 
 	for round := range rounds {
@@ -105,6 +113,18 @@ func (b *bench) warmHome(ctx context.Context, a agent, learn bool) (install, err
 	return in, err
 }
 
+// stockedHome is warmHome with a large library. Each agent keeps its skills beside its settings.
+func (b *bench) stockedHome(ctx context.Context, a agent, skills []string) (install, error) {
+	in, err := a.install(b.scratch, b.url, true)
+	if in.stocked = true; err == nil {
+		err = stock(filepath.Join(in.home, filepath.Dir(a.configPath), "skills"), skills, librarySize)
+	}
+	if err == nil {
+		_, err = b.run(ctx, in, 1)
+	}
+	return in, err
+}
+
 func (b *bench) run(ctx context.Context, in install, echoes int) (recording, error) {
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
@@ -114,10 +134,14 @@ func (b *bench) run(ctx context.Context, in install, echoes int) (recording, err
 		return recording{}, err
 	}
 	defer output.Close()
-	cmd := in.command(ctx, append(slices.Clone(in.taskArgs), task)...)
+	request := task
+	if in.stocked {
+		request = libraryTask
+	}
+	cmd := in.command(ctx, append(slices.Clone(in.taskArgs), request)...)
 	cmd.Stdout, cmd.Stderr = output, output
 
-	s := &script{agent: in.agent, echoes: echoes}
+	s := &script{agent: in.agent, echoes: echoes, stocked: in.stocked}
 	s.sample = func() (memory, error) { return treeMemory(os.DirFS("/proc"), cmd.Process.Pid) }
 	b.script.Store(s)
 	s.mu.Lock()

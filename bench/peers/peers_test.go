@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -82,5 +85,16 @@ func TestEachMissFailsTheReport(t *testing.T) {
 				t.Errorf("%q: also %s", missed, line)
 			}
 		}
+	}
+}
+
+func TestStockGivesEachCopyItsOwnName(t *testing.T) {
+	source, dir := filepath.Join(t.TempDir(), "tidy", "SKILL.md"), t.TempDir()
+	if err := errors.Join(os.Mkdir(filepath.Dir(source), 0o700), os.WriteFile(source, []byte("---\nname: tidy\n---\nname: body\n"), 0o600), stock(dir, []string{source}, 2)); err != nil {
+		t.Fatal(err)
+	}
+	got, err := os.ReadFile(filepath.Join(dir, "group-1", "tidy-no1", "SKILL.md"))
+	if string(got) != "---\nname: tidy-no1\n---\nname: body\n" || !stockedName.Match(got) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -24,9 +24,10 @@ func (r results) step() float64 {
 func (r results) largestRSS() float64 { return medianOf(r.steps, largestRSS) }
 func (r results) treeRSS() float64    { return medianOf(r.steps, treeRSS) }
 
-func (r results) requestKB() float64 {
-	return medianOf(r.starts, func(run recording) float64 { return float64(run.requestBytes) / 1000 })
-}
+func (r results) requestKB() float64 { return medianOf(r.starts, requestKB) }
+
+func (r results) stockedStartup() float64   { return medianOf(r.stocked, startup) }
+func (r results) stockedRequestKB() float64 { return medianOf(r.stocked, requestKB) }
 
 // around is the median over the steps near the nth, from all the long runs.
 func (r results) around(n int, value func(step) float64) float64 {
@@ -38,6 +39,7 @@ func (r results) around(n int, value func(step) float64) float64 {
 }
 
 func startup(run recording) float64    { return milliseconds(run.startup) }
+func requestKB(run recording) float64  { return float64(run.requestBytes) / 1000 }
 func largestRSS(run recording) float64 { return run.memory.largest }
 func treeRSS(run recording) float64    { return run.memory.sum }
 func wholeStep(s step) float64         { return milliseconds(s.toLastByte) }
@@ -78,6 +80,12 @@ func targets(all []results) []target {
 			{"One step, faster than Hermes", "×", all[atHermes].step() / ours.step(), 10, true},
 		}
 	}
+	if len(ours.stocked) > 0 {
+		if len(all) > 1 {
+			list = append(list, target{"Start with 2,720 skills, faster than Hermes", "×", all[atHermes].stockedStartup() / ours.stockedStartup(), 60, true})
+		}
+		list = append(list, target{"First request with 2,720 skills", " kB", ours.stockedRequestKB(), 10, false})
+	}
 	growth := ours.around(lateStep, beforeSending) / ours.around(earlyStep, beforeSending)
 	return append(list,
 		target{"Step 500 against step 5, apart from sending", "×", growth, 2, false},
@@ -114,16 +122,23 @@ func printComparison(w io.Writer, all []results) {
 		header = append(header, strings.TrimSpace(r.name+" "+r.version))
 	}
 	printHeader(w, header...)
-	for _, row := range []struct {
+	type figure struct {
 		what  string
 		value func(results) float64
-	}{
+	}
+	rows := []figure{
 		{"Start to first request, ms", results.startup},
 		{"One step, ms", results.step},
 		{"Peak RSS, largest process, MiB", results.largestRSS},
 		{"Peak RSS, sum over the process tree, MiB", results.treeRSS},
 		{"First request, kB", results.requestKB},
-	} {
+	}
+	if len(all[atAssay].stocked) > 0 {
+		rows = append(rows,
+			figure{"With 2,720 skills: start to first request, ms", results.stockedStartup},
+			figure{"With 2,720 skills: first request, kB", results.stockedRequestKB})
+	}
+	for _, row := range rows {
 		ours := row.value(all[atAssay])
 		cells := []string{row.what, number(ours)}
 		for _, peer := range all[atAssay+1:] {

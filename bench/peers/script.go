@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -34,9 +35,10 @@ type recording struct {
 // A script is the model for one run. It asks for a number of echoes, checks the
 // output of each, and then ends the conversation.
 type script struct {
-	agent  agent
-	echoes int
-	sample func() (memory, error) // called at the last request, off the clock
+	agent   agent
+	echoes  int
+	stocked bool                   // the first request must name one of the skills
+	sample  func() (memory, error) // called at the last request, off the clock
 
 	mu       sync.Mutex
 	started  time.Time
@@ -83,7 +85,9 @@ func (s *script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *script) next(req *mockapi.Request, took step) mockapi.Reply {
 	if s.asked == 0 {
-		s.requestBytes = len(req.Body)
+		if s.requestBytes = len(req.Body); s.stocked && !stockedName.Match(req.Body) {
+			s.err = errors.New("its first request names none of the skills, so it may not have read them")
+		}
 	} else {
 		s.steps = append(s.steps, took)
 		s.err = checkEcho(req, s.asked)
