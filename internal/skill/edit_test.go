@@ -153,3 +153,13 @@ func TestVersion(t *testing.T) {
 	_, err := Version(a)
 	wantError(t, err, "64 MiB")
 }
+
+func TestAnEditMendsAForeignNameAndKeepsItInUse(t *testing.T) {
+	lib := library(t, map[string]string{"misc/tidy": source("Tidy Logs", "d", "b")})
+	for _, content := range []string{"One.", source("other", "d", "Two.")} {
+		s := must(revise(t, lib, "Tidy Logs", func(r *Revision) error { return r.Edit(Draft{Content: content}) }))
+		if written := string(must(os.ReadFile(s.Path))); s.Name != "Tidy Logs" || !strings.HasPrefix(written, "---\nname: tidy\n") {
+			t.Errorf("%s was written as\n%s", s.Name, written)
+		}
+	}
+}

@@ -102,21 +102,29 @@ func proseAfterGap(front string) bool {
 	return false
 }
 
-// endOfKeys finds the end of front matter that was never closed.
+// endOfKeys finds the end of front matter that was never closed. It goes on
+// past a blank line or a comment only for what is plainly another key.
 func endOfKeys(s string) int {
-	end, offset := 0, 0
+	end, offset, afterComment := 0, 0, false
 	for line := range strings.Lines(s) {
-		gap := offset > end && end > 0
-		if offset += len(line); strings.TrimSpace(line) == "" {
+		gap, commented := offset > end && end > 0, afterComment
+		offset += len(line)
+		if afterComment = line[0] == '#'; afterComment || !commented && strings.TrimSpace(line) == "" {
 			continue
 		}
-		continues := end > 0 && (isIndented(line) || !gap && strings.HasPrefix(line, "- "))
-		if offset > maxFrontMatter || !continues && (gap || !keyLine().MatchString(line)) {
+		continues := end > 0 && !commented && (isIndented(line) || !gap && strings.HasPrefix(line, "- "))
+		if offset > maxFrontMatter || !continues && !startsKey(line, gap || commented) {
 			break
 		}
 		end = offset
 	}
 	return end
+}
+
+// startsKey, if wary, takes neither "Note: this" nor an address for a key.
+func startsKey(line string, wary bool) bool {
+	key := keyLine().FindString(line)
+	return key != "" && (!wary || key == strings.ToLower(key) && strings.IndexAny(line[len(key):]+"\n", " \n") == 0)
 }
 
 func yamlPairs(s string) ([]pair, bool) {

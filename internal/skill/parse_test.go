@@ -132,18 +132,29 @@ func TestReferenceValidatorAcceptsWhatIsWritten(t *testing.T) {
 	if err != nil {
 		t.Skip("the reference validator is not on PATH; pip install skills-ref provides it as agentskills")
 	}
-	lib := library(t, map[string]string{"old": strings.ReplaceAll(foreign, "notes", "old")})
+	lib := library(t, map[string]string{"old": strings.ReplaceAll(foreign, "notes", "old"), "misc/tidy": source("Tidy Logs", "d", "b")})
 	awkward := map[string]string{}
 	for random := rand.New(rand.NewPCG(3, 4)); len(awkward) < 100; {
 		awkward[awkwardText(random)] = awkwardText(random)
 	}
 	for _, s := range []Skill{
 		must(lib.Create(t.Context(), Draft{Content: foreign})),
+		must(lib.Create(t.Context(), Draft{Name: "checked", Description: "d", Content: "b", Metadata: map[string]string{"check": "test -s \"$(date +%F): x\" && {\n\ttrue; } # ---"}})),
+		must(revise(t, lib, "tidy", func(r *Revision) error { return r.Edit(Draft{Metadata: map[string]string{"check": "true"}}) })),
 		must(lib.Create(t.Context(), Draft{Name: "Café_2.0", Category: "a/b", Description: "Use when: a ----- b\n#c", Content: "Do.", Metadata: awkward})),
 		must(revise(t, lib, "old", func(r *Revision) error { return r.Patch(Replacement{Old: "Body", New: "Text"}) })),
 	} {
 		if out, err := exec.CommandContext(t.Context(), validator, "validate", s.Dir()).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", s.ID, err, out)
+		}
+	}
+}
+
+func TestWhereUnclosedFrontMatterEnds(t *testing.T) {
+	const front = "---\n\n# Identity\nname: x\n\ndescription: d\n\n# More\nlicense: MIT\n\n"
+	for _, body := range []string{"# Title\n\nusage: x\n", "Note: mind this.\n", "https://example.com\n", "# Title\n    code\n", "- a list\n"} {
+		if doc := parse(front + body); doc.name != "x" || doc.description != "d" || doc.license != "MIT" || doc.body != body {
+			t.Errorf("%q: got %+v", body, doc)
 		}
 	}
 }

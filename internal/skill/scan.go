@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -45,20 +48,15 @@ var errNoFolder = errors.New("there is no such folder")
 type scanner struct {
 	listing
 	root    string
-	rootFD  int // spares the kernel a walk from / for each skill
 	folders int
 }
 
 // scan costs one stat for each skill. It does not look inside a skill.
 func scan(root string) (listing, error) {
-	entries, err := os.ReadDir(root)
+	folder, entries, err := openFolder(root)
 	if errors.Is(err, fs.ErrNotExist) {
 		return listing{}, errNoFolder
 	} else if err != nil {
-		return listing{}, err
-	}
-	folder, err := os.Open(root)
-	if err != nil {
 		return listing{}, err
 	}
 	defer folder.Close()
@@ -66,8 +64,8 @@ func scan(root string) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	s := scanner{root: root, rootFD: int(folder.Fd())}
-	for _, entry := range entries {
+	s := scanner{root: root}
+	for _, entry := range s.recordSkills(folder, "", entries) {
 		if isSkillFile(entry.Name()) {
 			s.report(entry.Name(), "a skill needs a folder of its own; move this file into one")
 			continue
@@ -80,14 +78,56 @@ func scan(root string) (listing, error) {
 	return s.listing, nil
 }
 
+func openFolder(path string) (*os.File, []fs.DirEntry, error) {
+	folder, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, err := folder.ReadDir(-1)
+	if err != nil {
+		_ = folder.Close()
+	}
+	return folder, entries, err
+}
+
+// recordSkills records the entries that are plainly skills, and returns the
+// others in order. Nearly all of a search's time goes here, in the kernel, so
+// the paths are short and the work is shared among processors.
+func (s *scanner) recordSkills(folder *os.File, parent string, entries []fs.DirEntry) (others []fs.DirEntry) {
+	const leastShare = 48
+	found, fd := make([]stamped, len(entries)), int(folder.Fd())
+	workers := max(1, min(runtime.GOMAXPROCS(0), len(entries)/leastShare))
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(entries)); i = next.Add(1) - 1 {
+			if name := entries[i].Name(); entries[i].IsDir() && name[0] != '.' {
+				file := parent + name + "/" + FileName
+				found[i], _ = stampAt(fd, file[len(parent):], file) // visit looks into a failure
+			}
+		}
+	}
+	var group sync.WaitGroup
+	for range workers - 1 {
+		group.Go(work)
+	}
+	work()
+	group.Wait()
+	for i, f := range found {
+		if f.file == "" {
+			others = append(others, entries[i])
+		} else {
+			s.files = append(s.files, f)
+		}
+	}
+	slices.SortFunc(others, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return others
+}
+
 func (s *scanner) visit(entry fs.DirEntry, parent string, ancestors []fs.FileInfo) {
-	if entry.Name()[0] == '.' || entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 {
+	if entry.Name()[0] == '.' || entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 || isClutter(entry.Name()) {
 		return
 	}
 	dir := parent + entry.Name()
-	if entry.IsDir() && s.record(dir+"/"+FileName) == nil || isClutter(entry.Name()) {
-		return
-	}
 	info, err := os.Stat(s.root + "/" + dir)
 	switch {
 	case err != nil:
@@ -104,15 +144,18 @@ func (s *scanner) visit(entry fs.DirEntry, parent string, ancestors []fs.FileInf
 }
 
 func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
-	entries, err := os.ReadDir(s.root + "/" + dir)
+	folder, entries, err := openFolder(s.root + "/" + dir)
 	if err != nil {
 		s.report(dir, reason(err))
 		return
 	}
+	defer folder.Close()
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isSkillFile(e.Name()) }); i >= 0 {
 		file := dir + "/" + entries[i].Name()
 		if err := s.record(file); err != nil {
 			s.report(file, unreadable+err.Error())
+		} else {
+			s.folders-- // it is a skill after all
 		}
 		return
 	}
@@ -120,7 +163,7 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 		s.report(dir, fmt.Sprintf("skills are not looked for more than %d folders deep", MaxDepth))
 		return
 	}
-	for _, entry := range entries {
+	for _, entry := range s.recordSkills(folder, dir+"/", entries) {
 		if strings.EqualFold(entry.Name(), FileName+".txt") {
 			s.report(dir+"/"+entry.Name(), "rename it to "+FileName)
 		}
@@ -129,12 +172,20 @@ func (s *scanner) descend(dir string, ancestors []fs.FileInfo) {
 }
 
 func (s *scanner) record(file string) error {
-	var st unix.Stat_t
-	if err := unix.Fstatat(s.rootFD, file, &st, 0); err != nil {
-		return err
+	f, err := stampAt(unix.AT_FDCWD, s.root+"/"+file, file)
+	if err == nil {
+		s.files = append(s.files, f)
 	}
-	s.files = append(s.files, stamped{file, stampOf(&st), st.Ctim.Nano(), fileID{uint64(st.Dev), st.Ino}}) //nolint:unconvert // Dev is narrower on macOS
-	return nil
+	return err
+}
+
+// stampAt stamps file, which is at path within the open folder.
+func stampAt(folder int, path, file string) (stamped, error) {
+	var st unix.Stat_t
+	if err := unix.Fstatat(folder, path, &st, 0); err != nil {
+		return stamped{}, err
+	}
+	return stamped{file, stampOf(&st), st.Ctim.Nano(), fileID{uint64(st.Dev), st.Ino}}, nil //nolint:unconvert // Dev is narrower on macOS
 }
 
 // stampOf takes in the change time, which catches an edit that keeps the size
