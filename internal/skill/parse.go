@@ -61,7 +61,7 @@ func frontMatter(s string) (pairs []pair, body string) {
 		if pairs, ok := yamlPairs(front); ok && !isRule {
 			return pairs, after
 		}
-		if !proseAfterGap(front) {
+		if !proseAfterGap(front) || endOfKeys(front) == len(front) {
 			return loosePairs(front), after
 		}
 	}
