@@ -67,8 +67,9 @@ linters:
             - { pkg: github.com/assay-agent/assay/internal/learn, desc: surfaces reach learning through app }
             - { pkg: github.com/assay-agent/assay/internal/llm/provider, desc: surfaces reach models through app }
             - { pkg: github.com/assay-agent/assay/internal/sandbox, desc: surfaces run nothing themselves }
+        # The exceptions run what the user set up, or write where the sandbox must not.
         only-the-helper-runs-commands:
-          files: ["**/internal/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/tool/mcp/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: commands run in the helper process }
         no-test-code-in-the-binary:

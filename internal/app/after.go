@@ -20,6 +20,7 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		{"run the checks that turns have left", func(ctx context.Context, news func(string)) error { return a.RunFoundChecks(ctx, news, trouble) }},
 		{"reflect", a.Reflect},
 		{"update the user model", a.modelUserIfDue},
+		{"tend the project brains", a.tendBrains},
 		{"embed the facts", a.embedFacts},
 		{"have the auditor review a skill", a.reviewPromoted},
 		{"run the curator", a.CurateIfDue},

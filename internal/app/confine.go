@@ -15,7 +15,11 @@ import (
 
 // newHelper returns the process in which a conversation's commands and file operations will run.
 func (h Home) newHelper(cfg config.Config, folder string) *sandbox.Helper {
-	return sandbox.New(sandbox.Options{
+	return sandbox.New(h.helperOptions(cfg, folder))
+}
+
+func (h Home) helperOptions(cfg config.Config, folder string) sandbox.Options {
+	return sandbox.Options{
 		Dir: folder, Env: h.secrets.Environment(),
 		Hidden:  []string{h.journal(), h.skillIndex(), h.vault(), h.snapshots()},
 		Confine: h.policy(cfg, nil),
@@ -23,7 +27,7 @@ func (h Home) newHelper(cfg config.Config, folder string) *sandbox.Helper {
 			Kind: cfg.Terminal.Backend, Host: cfg.Terminal.Host, SSHOptions: strings.Fields(cfg.Terminal.SSHOptions),
 			Image: cfg.Terminal.Image, Dir: cfg.Terminal.Dir,
 		},
-	})
+	}
 }
 
 // policy hides all of the home but the skills, whose scripts must run. It is nil if the sandbox is off.

@@ -67,6 +67,8 @@ func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) 
 	}
 	detail, err = home.DescribeSearch(ctx, cfg, !offline)
 	judge("search", detail, nil, err)
+	detail, warnings, err = examineBrains(home, cfg)
+	judge("brain", detail, warnings, err)
 	if !(&App{Config: cfg}).HasModel() {
 		judge("model", "", nil, ErrNoModel)
 		return

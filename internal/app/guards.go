@@ -59,7 +59,7 @@ func (a *App) oversee(scope *grant.Scope, owner journal.Owner, helper *sandbox.H
 		tools:      []*tool.Tool{a.Directives().Tool()},
 	}
 	if a.Config.Sandbox.Enabled {
-		confined := &confinement{helper: helper, scope: scope, terminal: a.Config.Terminal, policy: func(writable []string) *sandbox.Policy { return a.Home.policy(a.Config, writable) }}
+		confined := &confinement{helper: helper, scope: scope, terminal: a.Config.Terminal, policy: func(writable []string) *sandbox.Policy { return a.policyFor(owner, writable) }}
 		o.briefers = slices.Insert(o.briefers, 0, agent.Briefer(confined))
 		o.guards = append(o.guards, confined)
 	}

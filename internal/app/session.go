@@ -73,11 +73,12 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 }
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
-	helper := a.Home.newHelper(a.Config, record.Folder)
+	helper := a.helperFor(record)
 	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.remembering(record, a.oversee(scope, record.Owner, helper, plan, models))
+	a.addBrain(&over, record)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger, dilution)...)}

@@ -23,6 +23,10 @@ type Config struct {
 	Skills    Skills
 	Memory    Memory
 	Budget    Budget
+
+	Brain         Brain
+	MemoryService MemoryService
+	MCPServers    []MCPServer
 }
 
 // Model says which model to use and how to reach it. A zero field is not set.
@@ -119,6 +123,8 @@ func Default() Config {
 		Skills:    Skills{Starter: true},
 		Memory:    Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
 		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
+
+		MemoryService: MemoryService{WaitMS: 50, Timeout: 3, Workspace: "assay", User: "owner"},
 	}
 }
 

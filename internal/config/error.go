@@ -98,6 +98,9 @@ func (s schema) unknownTable(key string) string {
 	if _, ok := s.find(key); ok {
 		return "is a single setting, not a table"
 	}
+	if parent, _ := splitKey(key); strings.HasPrefix(key, "mcp") && !s.hasTable(parent) {
+		return "unknown table; each server is an [" + MCPServersKey + ".NAME], with a name of letters, digits, - and _"
+	}
 	near := s.nearestTable(key)
 	if _, ok := fallbackIndex(near); ok {
 		return "unknown table; did you mean [[fallback]]?"

@@ -27,7 +27,7 @@ func (c *Config) fields() []field {
 	fields = append(fields, c.Roles.Summary.fields("roles.summary")...)
 	fields = append(fields, c.Roles.Auditor.fields("roles.auditor")...)
 	fields = append(fields, c.Roles.Embed.fields("roles.embed")...)
-	return append(fields, []field{
+	fields = append(fields, []field{
 		{"agent.max_steps", intValue{&c.Agent.MaxSteps, 1, 1e6}, "model requests in one turn"},
 		{"agent.max_minutes", floatValue{&c.Agent.MaxMinutes, minutesPerYear}, "minutes in one turn; 0 for no limit"},
 		{"agent.max_usd", floatValue{&c.Agent.MaxUSD, 1e6}, "US dollars in one turn; 0 for no limit"},
@@ -50,6 +50,7 @@ func (c *Config) fields() []field {
 		{"budget.background_daily_usd", floatValue{&c.Budget.BackgroundDailyUSD, 1e6}, "US dollars a day for background work"},
 		{"budget.background_daily_tokens", intValue{&c.Budget.BackgroundDailyTokens, 0, 2e9}, "tokens a day for background work on unpriced models"},
 	}...)
+	return append(fields, c.serviceFields()...)
 }
 
 func (m *Model) fields(table string) []field {
@@ -83,13 +84,13 @@ func fallbackIndex(key string) (int, bool) {
 // schema holds the fields of one Config.
 type schema []field
 
-// schemaFor returns a throwaway schema that has key's fallback, if it names one.
+// schemaFor returns a throwaway schema that has key's fallback or server, if it names one.
 func schemaFor(key string) schema {
 	i, ok := fallbackIndex(key)
 	if !ok || i >= MaxFallbacks {
 		i = 0
 	}
-	c := Config{Fallback: make([]Model, i+1)}
+	c := Config{Fallback: make([]Model, i+1), MCPServers: serversNamedIn(key)}
 	return c.fields()
 }
 
@@ -136,7 +137,9 @@ func (c Config) Get(key string) (Setting, error) {
 		return f.setting(), nil
 	}
 	known := schemaFor(key)
-	if _, ok := known.find(key); ok {
+	if _, ok := known.find(key); ok && below(key, MCPServersKey) {
+		return Setting{}, &Error{Key: key, Problem: "the configuration has no such server"}
+	} else if ok {
 		return Setting{}, &Error{Key: key, Problem: noSuchFallback(len(c.Fallback))}
 	}
 	return Setting{}, &Error{Key: key, Problem: known.unknownKey(key)}

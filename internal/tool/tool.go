@@ -38,6 +38,7 @@ type Effects struct {
 	Reads      []string // absolute paths that must exist for it to succeed
 	Writes     []string // absolute paths that it creates or changes
 	Removes    []string // absolute paths that it deletes
+	Decides    bool     // it puts a decision on record
 
 	// Confirm, if not empty, is why the user must agree first, such as
 	// "changes the skill deploy, which you wrote".

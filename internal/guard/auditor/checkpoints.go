@@ -64,7 +64,7 @@ func (c *Checkpoints) Check(ctx context.Context, call tool.Call) (tool.Decision,
 	decision, err := c.Destructive.Check(ctx, call)
 	destructive := decision.Verdict != tool.Allow
 	act := inspect.ActOfCall(call.Effects)
-	if err != nil || !destructive && act < inspect.Runs {
+	if err != nil || !destructive && !call.Effects.Decides && act < inspect.Runs {
 		return tool.Decision{}, err
 	}
 	if c.unread {
@@ -73,7 +73,7 @@ func (c *Checkpoints) Check(ctx context.Context, call tool.Call) (tool.Decision,
 	next := call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
 	var brief Brief
 	switch {
-	case !c.used[Reason] && slices.ContainsFunc(written(call.Effects), isDecisionRecord):
+	case !c.used[Reason] && (call.Effects.Decides || slices.ContainsFunc(written(call.Effects), isDecisionRecord)):
 		brief = Brief{Checkpoint: Reason, Trigger: "a decision is about to be recorded", Judgment: next}
 	case !c.used[Plan] && destructive:
 		brief = Brief{Checkpoint: Plan, Trigger: "the first destructive call", Next: next}
