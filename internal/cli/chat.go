@@ -78,6 +78,8 @@ func (ch *chat) run(ctx context.Context) (err error) {
 	}
 	reflection := ch.reflectInBackground(ctx)
 	defer reflection.finish(ctx)
+	idle := ch.workWhenIdle(ctx)
+	defer idle.stop()
 	if ch.interactive() {
 		ch.editor = newEditor(ch.console)
 		ch.progress(fmt.Sprintf("Assay with %s. /help lists the commands; Ctrl-C stops a turn; Ctrl-D leaves.", ch.session.Model(ctx).Name))
@@ -104,6 +106,7 @@ func (ch *chat) run(ctx context.Context) (err error) {
 			if ch.turn(ctx, message); ch.last != journal.StatusCancelled && ch.last != journal.StatusError {
 				reflection.wake()
 			}
+			idle.restart()
 		}
 	}
 }

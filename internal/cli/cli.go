@@ -84,7 +84,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.AddCommand(
 		brainCommand(c),
 		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
-		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
+		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), workCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
 	root.AddCommand(curatorCommand(c))

@@ -110,6 +110,7 @@ type Memory struct {
 type Budget struct {
 	BackgroundDailyUSD    float64
 	BackgroundDailyTokens int
+	IdleMinutes           float64 // before a chat starts background trials; 0 means never
 }
 
 // Default returns the configuration of an empty file.
@@ -122,7 +123,7 @@ func Default() Config {
 		Undo:      Undo{MaxMB: 512},
 		Skills:    Skills{Starter: true},
 		Memory:    Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
-		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000},
+		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000, IdleMinutes: 5},
 
 		MemoryService: MemoryService{WaitMS: 50, Timeout: 3, Workspace: "assay", User: "owner"},
 	}

@@ -49,6 +49,7 @@ func (c *Config) fields() []field {
 		{"memory.user_modeling", boolValue{&c.Memory.UserModeling}, "infer facts about you from your messages, at most daily"},
 		{"budget.background_daily_usd", floatValue{&c.Budget.BackgroundDailyUSD, 1e6}, "US dollars a day for background work"},
 		{"budget.background_daily_tokens", intValue{&c.Budget.BackgroundDailyTokens, 0, 2e9}, "tokens a day for background work on unpriced models"},
+		{"budget.idle_minutes", floatValue{&c.Budget.IdleMinutes, 1e6}, "minutes that a chat waits before it runs trials; 0 for never"},
 	}...)
 	return append(fields, c.serviceFields()...)
 }

@@ -24,7 +24,7 @@ import (
 var reflectPrompt string
 
 // Purpose marks the conversations in which Assay reflects.
-const Purpose journal.Purpose = "reflection"
+const Purpose = journal.PurposeReflection
 
 const (
 	maxSteps    = 10
@@ -91,8 +91,8 @@ func (r *Reflector) CatchUp(ctx context.Context, notify func(string)) error {
 }
 
 func (r *Reflector) allowanceSpent(ctx context.Context) (notice string, err error) {
-	year, month, day := time.Now().Date()
-	usd, unpricedTokens, err := r.Store.Spent(Purpose, time.Date(year, month, day, 0, 0, 0, 0, time.Local))
+	today, err := r.Store.SpentUnaskedToday()
+	usd, unpricedTokens := today.USD, today.Unpriced
 	const postponed = "Reflection waits until tomorrow: today's allowance is used up (budget.%s)."
 	switch priced := r.Model.Info(ctx).Price != nil; {
 	case (priced || usd > 0) && usd >= r.Allowance.USD:

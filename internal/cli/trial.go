@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
+)
+
+func trialCommand(c *console) *cobra.Command {
+	var opts app.TrialOptions
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "trial NAME", Short: "Replay a skill's cases with it and without it, to see whether it helps",
+		Long: `Replay a skill's cases with it and without it, to see whether it helps.
+
+A proposal is tried against the live version, and a repair against the version before.
+Exit codes: 0 done, 1 error, 2 wrong usage, 3 the budget ran out, 130 stopped.`,
+		Example: "  assay skills trial fix-imports\n  assay skills trial fix-imports --yes --budget 2 --json",
+		Args:    arguments(1, 1),
+	}
+	cmd.RunE = withApp(func(ctx context.Context, a *app.App, args []string) error {
+		if usd := opts.Budget.USD; cmd.Flags().Changed("budget") && (usd <= 0 || math.IsNaN(usd) || math.IsInf(usd, 0)) {
+			return app.Usagef("", "--budget must be a number of dollars above 0, not %v", usd)
+		}
+		if cmd.Flags().Changed("budget-tokens") && opts.Budget.Tokens <= 0 {
+			return app.Usagef("", "--budget-tokens must be 1 or more, not %d", opts.Budget.Tokens)
+		}
+		return runTrials(ctx, c, a, args[0], opts, yes)
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "start without asking")
+	cmd.Flags().Float64Var(&opts.Budget.USD, "budget", 0, "stop at this many `DOLLARS` (default: three times the estimate)")
+	cmd.Flags().IntVar(&opts.Budget.Tokens, "budget-tokens", 0, "stop at `N` tokens")
+	cmd.Flags().StringVar(&opts.Only, "only", "", "run one `KIND` of trial: baseline, proposal or repair")
+	return cmd
+}
+
+func runTrials(ctx context.Context, c *console, a *app.App, name string, opts app.TrialOptions, yes bool) error {
+	plan, err := a.PlanTrials(ctx, name, opts)
+	if err != nil {
+		return err
+	}
+	if c.skippedCases(plan.Problems); plan.Pairs > 0 {
+		c.line(&c.err, plain, fmt.Sprintf("%s to replay, at about %s. It stops at %s.", text.Count(plan.Pairs, "pair"), describeCost(plan.Estimate), describeCost(plan.Budget)))
+		if !yes && !c.interactive() {
+			return app.Usagef("Add --yes to spend that.", "there is nobody to ask, so nothing was run")
+		} else if !yes {
+			if answer, _ := c.askFresh(ctx, "Start? [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
+				c.progress("Nothing was run.")
+				return exit(exitCancelled)
+			}
+		}
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	bar := &progressBar{console: c, total: plan.Pairs}
+	report := plan.Run(ctx, func(title string, spent app.Cost) { bar.advance(describeCost(spent) + " · " + title) }, func(news string) {
+		bar.clear()
+		c.news(news)
+	})
+	bar.clear()
+	if err := c.report(report, func() { showTrials(c, report) }); err != nil {
+		return err
+	}
+	switch report.Status {
+	case journal.StatusError:
+		c.failure(report.Error)
+	case journal.StatusHalted:
+		c.notice("The budget ran out. Finished pairs are kept, and running this again goes on from them.")
+	case journal.StatusCancelled:
+		c.notice("Stopped. Finished pairs are kept, and running this again goes on from them.")
+	}
+	return exitFor(report.Status)
+}
+
+func describeCost(cost app.Cost) string {
+	dollars := fmt.Sprintf("$%.2f", cost.USD)
+	if cost.USD < 0.1 {
+		dollars = fmt.Sprintf("$%.4f", cost.USD)
+	}
+	switch {
+	case cost.USD <= 0:
+		return text.Count(cost.Tokens, "token")
+	case cost.Tokens == 0:
+		return dollars
+	}
+	return text.Count(cost.Tokens, "token") + " or " + dollars
+}
+
+func showTrials(c *console, report app.TrialReport) {
+	for _, result := range report.Trials {
+		with, without := "with the skill", "without"
+		switch result.Kind {
+		case "proposal":
+			with, without = "proposal "+text.Head(result.Version, 8), "live version"
+		case "repair":
+			with, without = "live version", "version before"
+		}
+		if pairs := len(result.Cases); pairs > 0 {
+			row := func(name string, passes int, rate, steps, tokens float64) []string {
+				return []string{name, fmt.Sprintf("%d/%d (%.0f%%)", passes, pairs, 100*rate), fmt.Sprintf("%.1f", steps), fmt.Sprintf("%.0f", tokens)}
+			}
+			a, b := result.With, result.Without
+			c.table([][]string{{strings.ToUpper(string(result.Kind)), "PASSED", "STEPS", "TOKENS"}, row(with, a.Passes, a.Rate, a.Steps, a.Tokens), row(without, b.Passes, b.Rate, b.Steps, b.Tokens)})
+		}
+		for _, void := range result.Voids {
+			c.printf("Case %s does not count: %s", void.Case, void.Reason)
+		}
+		if result.Sources > 0 {
+			c.printf("Left out: %s that this version was learned from.", text.Count(result.Sources, "case"))
+		}
+		c.printf("%s (%s): %s.\n\n", report.Name, result.Kind, result.Verdict)
+	}
+	if report.TrialPlan.Pairs == 0 {
+		c.printf("The skill is %s, and has no untried case. Assay keeps one whenever a check goes from red to green, and `assay cases add` takes your own.", report.Tier)
+	} else {
+		c.printf("The skill is %s. This took %s.", report.Tier, describeCost(report.Spent))
+	}
+}
+
+// progressBar redraws one line on a terminal, and elsewhere prints a line for each step.
+type progressBar struct {
+	*console
+	total, started int
+}
+
+func (b *progressBar) advance(label string) {
+	const width = 20
+	filled := width * b.started / b.total
+	b.started++
+	line := text.Line(fmt.Sprintf("[%s%s] %d/%d · %s", strings.Repeat("#", filled), strings.Repeat(".", width-filled), b.started, b.total, label), b.err.width()-1)
+	if !b.redraws() {
+		b.progress(line)
+		return
+	}
+	b.clear()
+	b.err.send(text.Printable(line))
+}
+
+func (b *progressBar) redraws() bool { return b.err.colour }
+
+func (b *progressBar) clear() {
+	if b.redraws() {
+		b.err.send("\r\x1b[K")
+	}
+}
