@@ -48,7 +48,7 @@ func newWorkshop(t *testing.T, skillCheck string) *workshop {
 
 func (m *machine) needScratchCopies() {
 	m.Helper()
-	if out := capture(m.command("doctor")).stdout; strings.Contains(out, "No sandbox can be enforced") {
+	if !sandboxHolds() {
 		m.Skip("scratch copies need a sandbox, and this machine can enforce none")
 	}
 }

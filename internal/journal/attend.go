@@ -27,4 +27,4 @@ func (s *Store) Attended() bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK //nolint:errorlint // a bare errno
 }
 
-func (s *Store) attendance() string { return filepath.Join(filepath.Dir(s.path), "live.lock") }
+func (s *Store) attendance() string { return filepath.Join(filepath.Dir(s.path), "locks", "live") }

@@ -67,7 +67,7 @@ func (r *Reflector) CatchUp(ctx context.Context, notify func(string)) error {
 	}
 	done := 0
 	for _, turnEnd := range slices.Backward(due) {
-		if time.Since(turnEnd.Time) > maxWait {
+		if r.Store.Now().Sub(turnEnd.Time) > maxWait {
 			notify("Conversation " + turnEnd.Conversation + " has waited a week for reflection, and will not get it.")
 			if err := r.Store.EndReflection(turnEnd.Seq); err != nil {
 				return err
