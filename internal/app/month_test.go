@@ -103,8 +103,9 @@ func TestAMonthsBackgroundWorkIsUnderAFifthOfItsConversations(t *testing.T) {
 
 	spent := func(purpose journal.Purpose) int { return must(a.Store.Spent(time.Time{}, purpose)).Tokens }
 	chats, reflection, trials := spent(journal.PurposeChat), spent(journal.PurposeReflection), spent(journal.PurposeIdleTrial)
-	share := float64(reflection+trials) / float64(chats)
-	t.Logf("conversations %d tokens, reflection %d, trials %d in %d pairs: %.1f%%", chats, reflection, trials, pairs, 100*share)
+	background := must(a.Store.Spent(time.Time{}, journal.Unasked()...)).Tokens
+	share := float64(background) / float64(chats)
+	t.Logf("conversations %d tokens; background %d, of which reflection %d and trials %d in %d pairs: %.1f%%", chats, background, reflection, trials, pairs, 100*share)
 	if share >= 0.2 || reflection == 0 || pairs == 0 {
 		t.Error("both kinds of background work must have run, and spent under a fifth")
 	}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/assay-agent/assay/internal/guard/opinion"
 	"github.com/assay-agent/assay/internal/journal"
-	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/memory/usermodel"
@@ -67,10 +65,10 @@ func (a *App) modelUserIfDue(ctx context.Context, notify func(string)) error {
 	return err
 }
 
-// mayStudy reports whether reflection has left some of today's allowance.
+// mayStudy reports whether other background work has left some of today's allowance.
 func (a *App) mayStudy(ctx context.Context, model llm.Model) (bool, error) {
-	year, month, day := time.Now().Date()
-	usd, tokens, err := a.Store.Spent(learn.Purpose, time.Date(year, month, day, 0, 0, 0, 0, time.Local))
+	today, err := a.Store.SpentUnaskedToday()
+	usd, tokens := today.USD, today.Unpriced
 	if model.Info(ctx).Price != nil || usd > 0 {
 		return usd < a.Config.Budget.BackgroundDailyUSD, err
 	}

@@ -13,7 +13,7 @@ const (
 )
 
 // Unasked lists the purposes that share the allowance for background work.
-func Unasked() []Purpose { return []Purpose{PurposeReflection, PurposeIdleTrial} }
+func Unasked() []Purpose { return []Purpose{PurposeReflection, PurposeIdleTrial, PurposeUserModel} }
 
 // Spending is what some conversations have used.
 type Spending struct {

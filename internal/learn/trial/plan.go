@@ -44,7 +44,7 @@ type Trial struct {
 	Comparison trust.Comparison
 	Pairs      []*journal.Pair // the first of each case
 	Untried    []cases.Case
-	Sources    int // the matching cases that the version was learned from, which cannot speak for it
+	Sources    int // the matching cases that the version was learned from or fitted to, which cannot speak for it
 }
 
 func (t Trial) against() string {
@@ -115,7 +115,9 @@ func (b *Bench) Plan(ctx context.Context, s skill.Skill) (trials []Trial, err er
 	matching, err := b.Matching(ctx, s)
 	for i := 0; i < len(trials) && err == nil; i++ {
 		t := &trials[i]
-		t.Live, t.Untried = live, slices.DeleteFunc(slices.Clone(matching), func(c cases.Case) bool { return slices.Contains(t.With.Authors, c.From) })
+		t.Live, t.Untried = live, slices.DeleteFunc(slices.Clone(matching), func(c cases.Case) bool {
+			return slices.Contains(t.With.Authors, c.From) || slices.Contains(t.With.Fitted, c.ID)
+		})
 		t.Sources = len(matching) - len(t.Untried)
 		err = b.refresh(t)
 	}
