@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/cases"
 	"github.com/assay-agent/assay/internal/snapshot"
 	"github.com/assay-agent/assay/internal/undo"
 )
@@ -89,5 +90,6 @@ func (a *App) PruneSnapshots() error {
 	if os.WriteFile(stamp, nil, 0o600) != nil || err != nil {
 		return nil //nolint:nilerr // there are no snapshots yet, or only new ones
 	}
-	return a.snapshots().Prune()
+	shelf := cases.Shelf{Store: a.Store, Snapshots: a.snapshots()}
+	return errors.Join(shelf.Tidy(), shelf.Snapshots.Prune())
 }

@@ -114,6 +114,12 @@ func (r *Reflector) attempt(ctx context.Context, turnEnd journal.Entry, notify f
 	if due, err := r.Store.ReflectionIsDue(turnEnd.Seq); !due || err != nil {
 		return true, err
 	}
+	if skip, err := r.givesWay(turnEnd); err != nil {
+		return false, err
+	} else if skip {
+		notify("No reflection on this turn, which met no trouble: reflection has had its share of the month's tokens.")
+		return true, r.Store.EndReflection(turnEnd.Seq)
+	}
 
 	turn, err := r.reflect(ctx, turnEnd, r.Model.Info(ctx).ContextWindow, notify)
 	if refusal := overflowOf(turn); refusal != nil {

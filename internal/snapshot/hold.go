@@ -88,6 +88,17 @@ func (s *Store) Holds(label string) bool {
 	return err == nil
 }
 
+// Labels returns those that have held their snapshots since before a time.
+func (s *Store) Labels(before time.Time) (labels []string) {
+	holds, _ := os.ReadDir(filepath.Join(s.dir, holdsDir)) // there may be none yet
+	for _, hold := range holds {
+		if info, err := hold.Info(); err == nil && info.ModTime().Before(before) {
+			labels = append(labels, hold.Name())
+		}
+	}
+	return labels
+}
+
 // Release lets Prune drop what a label holds.
 func (s *Store) Release(label string) error {
 	if err := os.Remove(s.holdPath(label)); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/scratch"
@@ -86,6 +87,18 @@ func (s Shelf) kept() (all []Case, err error) {
 	}
 	slices.Reverse(all)
 	return all, err
+}
+
+// Tidy releases the files of each case whose entry was erased with its conversation, or never written.
+func (s Shelf) Tidy() error {
+	const beingKept = time.Minute // a case's files are held just before its entry is written
+	kept, err := s.kept()
+	for _, label := range s.Snapshots.Labels(time.Now().Add(-beingKept)) {
+		if err == nil && !slices.ContainsFunc(kept, func(c Case) bool { return c.ID == label }) {
+			err = s.Snapshots.Release(label)
+		}
+	}
+	return err
 }
 
 // Find returns the case with an ID that starts with name, or with a folder of that name.

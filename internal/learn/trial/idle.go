@@ -18,9 +18,9 @@ import (
 // What trials that nobody asked for may spend. Both shares stop short, since reflection draws on the same and comes first.
 const (
 	month         = 30 * 24 * time.Hour
-	shareOfChats  = 1.0 / 6 // of the month's tokens, which keeps all background work under a fifth
-	shareOfDay    = 0.8     // of the daily allowance
-	estimateSlack = 1.5     // so that few pairs are cut off half done
+	shareOfChats  = 0.18 // of the month's tokens, which keeps all background work under a fifth
+	shareOfDay    = 0.8  // of the daily allowance
+	estimateSlack = 1.5  // so that few pairs are cut off half done
 
 	avoidVoidFor = 7 * 24 * time.Hour
 	yieldPoll    = 200 * time.Millisecond
