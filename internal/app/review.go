@@ -10,7 +10,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/guard/opinion"
 	"github.com/assay-agent/assay/internal/journal"
-	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/learn/review"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/skill"
@@ -130,15 +129,11 @@ func (a *App) reviewsDue(ctx context.Context) ([]ledger.Record, error) {
 }
 
 func (a *App) mayReview(ctx context.Context, model llm.Model) (bool, error) {
-	year, month, day := a.Store.Now().Date()
-	usd, tokens := a.Config.Budget.BackgroundDailyUSD, a.Config.Budget.BackgroundDailyTokens
-	for _, purpose := range []journal.Purpose{learn.Purpose, review.Purpose} {
-		spentUSD, spentTokens, err := a.Store.Spent(purpose, time.Date(year, month, day, 0, 0, 0, 0, time.Local))
-		if err != nil {
-			return false, err
-		}
-		usd, tokens = usd-spentUSD, tokens-spentTokens
+	today, err := a.Store.SpentUnaskedToday()
+	if err != nil {
+		return false, err
 	}
+	usd, tokens := a.Config.Budget.BackgroundDailyUSD-today.USD, a.Config.Budget.BackgroundDailyTokens-today.Unpriced
 	if model.Info(ctx).Price != nil {
 		return usd > 0, nil
 	}

@@ -8,12 +8,15 @@ import (
 // The purposes of the conversations in which Assay learns.
 const (
 	PurposeReflection Purpose = "reflection"
+	PurposeReview     Purpose = "review"
 	PurposeTrial      Purpose = "trial"      // one that the user asked for
 	PurposeIdleTrial  Purpose = "idle trial" // one that nobody did
 )
 
 // Unasked lists the purposes that share the allowance for background work.
-func Unasked() []Purpose { return []Purpose{PurposeReflection, PurposeIdleTrial, PurposeUserModel} }
+func Unasked() []Purpose {
+	return []Purpose{PurposeReflection, PurposeIdleTrial, PurposeUserModel, PurposeReview}
+}
 
 // Spending is what some conversations have used.
 type Spending struct {

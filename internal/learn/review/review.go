@@ -17,7 +17,7 @@ import (
 var prompt string
 
 // Purpose marks the conversations in which a skill is reviewed.
-const Purpose journal.Purpose = "review"
+const Purpose = journal.PurposeReview
 
 const (
 	schema = `{"type":"object","required":["holds","reasons"],"properties":{
