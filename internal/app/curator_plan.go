@@ -86,7 +86,7 @@ type suggestions struct {
 	merges []ledger.Proposal
 }
 
-// suggestions leaves out what has since been loaded, pinned, changed or removed.
+// suggestions leaves out what has since been loaded, pinned, changed, removed or restored.
 func (a *App) suggestions(ctx context.Context, log []journal.Entry) (open suggestions, err error) {
 	book := a.Ledger()
 	if open.merges, err = book.Proposals(ctx); err != nil {
@@ -95,8 +95,15 @@ func (a *App) suggestions(ctx context.Context, log []journal.Entry) (open sugges
 	all, listErr := a.Library.List(ctx)
 	pins, pinsErr := book.Pins()
 	usage, usageErr := book.Usage()
-	if err := errors.Join(listErr, pinsErr, usageErr); err != nil {
+	changes, changesErr := a.Store.SkillChanges()
+	if err := errors.Join(listErr, pinsErr, usageErr, changesErr); err != nil {
 		return open, err
+	}
+	restored := map[string]int64{}
+	for _, entry := range changes {
+		if change := entry.Body.(*journal.SkillChange); change.Change == journal.ChangeRestored {
+			restored[change.ID] = entry.Seq
+		}
 	}
 	live := byID(all)
 	stands := func(ref journal.SkillRef) bool {
@@ -110,7 +117,7 @@ func (a *App) suggestions(ctx context.Context, log []journal.Entry) (open sugges
 	for _, entry := range slices.Backward(log) {
 		if run := entry.Body.(*journal.Curation); run.Deed == journal.DeedRun && !isUndone(entry, log) {
 			open.marks = slices.DeleteFunc(slices.Clone(run.Marks), func(m journal.CuratorMark) bool {
-				return usage[m.Skill.ID].LastLoad.After(entry.Time) || !stands(m.Skill)
+				return usage[m.Skill.ID].LastLoad.After(entry.Time) || restored[m.Skill.ID] > entry.Seq || !stands(m.Skill)
 			})
 			break
 		}
