@@ -19,8 +19,12 @@ func (r *ranking) follow(seeds []seed) {
 		for _, spelling := range slices.Sorted(maps.Keys(uses)) {
 			weight := s.weight * uses[spelling]
 			for _, c := range r.linkDefinitions(s.chunk, spelling, weight) {
-				if c.Sort >= block.Type && c.file.aside != tests {
-					data[key(c.Name)] = max(data[key(c.Name)], weight)
+				switch name := key(c.Name); {
+				case c.file.aside == tests:
+				case c.Sort == block.Schema:
+					data[name] = max(data[name], weight)
+				case c.Sort == block.Type: // which may have namesakes that are written elsewhere
+					data[name] = max(data[name], weight/float64(len(r.declared[name])))
 				}
 			}
 		}
@@ -48,7 +52,9 @@ func (r *ranking) uses(s seed) map[string]float64 {
 			}
 		}
 		for spelling := range block.Words(line) {
-			uses[spelling] = max(uses[spelling], weight)
+			if !isKeyword(spelling) || strings.Contains(line, "."+spelling) {
+				uses[spelling] = max(uses[spelling], weight)
+			}
 		}
 	}
 	// In a.b.c, what is missing when c cannot be read is b.
@@ -70,8 +76,10 @@ func (r *ranking) owner(line string) string {
 	return ""
 }
 
+// isKeyword keeps a language's own words from being taken for the models Export and Return.
 func isKeyword(word string) bool {
-	return slices.Contains([]string{"const", "let", "var", "val", "mut", "err", "self", "this"}, word)
+	const keywords = " const let var val mut err self this export import return function class package module case match type range default interface func if for "
+	return strings.Contains(keywords, " "+word+" ")
 }
 
 // linkDefinitions links what may define a name. A schema's names are spelt otherwise in code, and a key names its table.
@@ -135,9 +143,12 @@ func (r *ranking) linkCallers(callee *chunk, weight float64) {
 		return
 	}
 	name := r.word(callee.Name)
-	calls := map[*chunk]int{}
+	calls, ownNamesake := map[*chunk]int{}, map[*source]bool{}
+	for _, c := range r.declared[key(callee.Name)] {
+		ownNamesake[c.file] = ownNamesake[c.file] || c.file != callee.file && c.Name == callee.Name
+	}
 	for _, c := range r.chunks {
-		if c.Name == callee.Name || c.file.noise != "" || c.file.aside == docs || !slices.Contains(c.words, name) {
+		if c.Name == callee.Name || ownNamesake[c.file] || c.file.noise != "" || c.file.aside == docs || !slices.Contains(c.words, name) {
 			continue
 		}
 		if i := slices.IndexFunc(c.lines(), func(line string) bool {

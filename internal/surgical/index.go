@@ -55,6 +55,7 @@ type chunk struct {
 	link   float64 // how close it is to a seed
 	why    string  // of the link
 	centre int     // the line to keep if it must be cut
+	framed bool    // it is on the stack
 }
 
 func newIndex(ctx context.Context, files []File) (*index, error) {

@@ -28,7 +28,7 @@ func (r *ranking) score(c *chunk) float64 {
 	}
 	switch {
 	case c.link >= failingLink:
-	case c.file.noise != "" && c.Sort == block.Schema && c.link > 0:
+	case c.file.noise != "" && c.isLinkedSchema():
 		score /= 2 // the only schema that there is
 	case c.file.noise != "":
 		score /= 10
@@ -62,7 +62,7 @@ func (r *ranking) pick(bytes int) []Excerpt {
 	least, room := floor*min(r.score(candidates[0]), 1), bytes
 	discount := map[*source]float64{}
 	worth := func(c *chunk) float64 {
-		if strings.HasPrefix(c.why, "schema") {
+		if c.framed || c.isLinkedSchema() {
 			return r.score(c)
 		}
 		return r.score(c) * cmp.Or(discount[c.file], 1)
@@ -83,9 +83,11 @@ func (r *ranking) pick(bytes int) []Excerpt {
 	return excerpts
 }
 
+func (c *chunk) isLinkedSchema() bool { return c.Sort == block.Schema && c.link > 0 }
+
 // tier is 0 for what must come last, and else 1.
 func (c *chunk) tier() int {
-	if c.file.noise != "" && !strings.HasPrefix(c.why, "schema") {
+	if c.file.noise != "" && !c.isLinkedSchema() {
 		return 0
 	}
 	return 1
@@ -108,7 +110,7 @@ func (c *chunk) share(bytes int) int {
 func (r *ranking) excerpt(c *chunk, bytes int) (Excerpt, int) {
 	const leastLines = 3
 	centre, why := c.centre, c.why
-	if c.link < c.match/2 {
+	if c.link < c.match/2 && !c.framed {
 		centre, why = r.bestLine(c), "matches"
 	}
 	if c.file.noise != "" {

@@ -29,18 +29,25 @@ func (r *ranking) seeds() (seeds []seed) {
 	link := 0.9
 	for _, frame := range r.frames {
 		c, line := r.locate(frame)
+		if c == nil || c.framed {
+			continue
+		}
+		where := fmt.Sprintf("at line %d", frame.Line)
+		if line != frame.Line-1 {
+			where = "about here; the trace's line differs"
+		}
 		switch {
-		case c == nil || c.link > 0:
 		case c.file.noise != "":
 			c.linkTo(link, line, "on the stack")
 		case len(seeds) == 0:
-			c.linkTo(failingLink, line, fmt.Sprintf("fails at line %d", line+1))
+			c.linkTo(failingLink, line, "fails "+where)
 			seeds = append(seeds, seed{c, line, 1, true})
 		default:
-			c.linkTo(link, line, fmt.Sprintf("on the stack at line %d", line+1))
+			c.linkTo(link, line, "on the stack "+where)
 			seeds = append(seeds, seed{c, line, link / 2, false})
 			link *= 0.8
 		}
+		c.framed = true
 	}
 	r.linkNamed()
 	if len(seeds) > 0 {
@@ -67,9 +74,10 @@ func (r *ranking) linkNamed() {
 }
 
 func (c *chunk) linkTo(link float64, line int, why string) {
-	if link > c.link {
-		c.link, c.centre, c.why = link, line, why
+	if link > c.link && !c.framed {
+		c.centre, c.why = line, why
 	}
+	c.link = max(c.link, link)
 }
 
 // locate finds a frame's place. The code that ran may have been compiled from

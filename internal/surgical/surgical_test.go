@@ -47,7 +47,7 @@ func TestFindsTheDanglingKeyUnderNoise(t *testing.T) {
 			}
 		}
 		for _, e := range excerpts {
-			if strings.HasSuffix(e.Path, ".json") || strings.Contains(e.Text, "INSERT INTO") || strings.HasPrefix(e.Path, "node_modules") {
+			if strings.HasSuffix(e.Path, ".json") || strings.Contains(e.Text, "INSERT INTO") || strings.HasPrefix(e.Path, "node_modules") || e.Why == "schema of Export" {
 				t.Errorf("seed %d: noise from %s", seed, e.Path)
 			}
 		}
@@ -100,6 +100,17 @@ func TestFollowsATraceInAnyLanguage(t *testing.T) {
 			!holds(excerpts, project.schema[0], "lub") || !holds(excerpts, project.deletes[0], "lub") {
 			t.Errorf("%s:\n%s", language, surgical.Render(excerpts))
 		}
+	}
+}
+
+func TestNamesakesAreNoCallers(t *testing.T) {
+	excerpts := find(t, map[string]string{
+		"a.py": "def scan():\n    boom()\n",
+		"b.py": "def scan():\n    pass\n\ndef own():\n    scan()\n",
+		"c.py": "from a import scan\n\ndef other():\n    scan()\n",
+	}, `File "/srv/a.py", line 9, in scan`, surgical.DefaultTokens)
+	if len(excerpts) != 2 || excerpts[0].Why != "fails about here; the trace's line differs" || !holds(excerpts, "c.py", "def other") {
+		t.Errorf("got\n%s", surgical.Render(excerpts))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -14,12 +15,14 @@ import (
 	"github.com/assay-agent/assay/internal/surgical/noise"
 )
 
-// The limits of Focus. Files are read in order of promise, so a huge tree loses its noise first.
+// The limits of Focus. Files are read in order of promise, and noise has a share of its own.
 const (
 	maxFocusEntries   = 200_000
 	maxFocusFileBytes = 1 << 20
 	maxFocusBytes     = 32 << 20
 	maxNoiseBytes     = 4 << 20
+
+	manyFiles = 1000
 )
 
 // Question asks for the parts of a project that bear on some text.
@@ -38,20 +41,20 @@ type Answer struct {
 }
 
 type candidate struct {
-	name  string
-	size  int64
-	noise bool
-	named bool // the question mentions it
+	name    string
+	size    int64
+	noise   bool
+	promise int
 }
 
-func (c candidate) rank() int {
-	switch {
-	case c.noise:
-		return 2
-	case c.named:
-		return 0
+// promise counts how much of a file's path the question mentions.
+func promise(name string, mentioned map[string]bool) (count int) {
+	for part := range strings.SplitSeq(strings.TrimSuffix(name, path.Ext(name)), "/") {
+		if mentioned[part] {
+			count++
+		}
 	}
-	return 1
+	return count
 }
 
 // Focus reads the files that a search would, and picks from them.
@@ -73,12 +76,15 @@ func (d *Disk) Focus(ctx context.Context, q Question) (Answer, error) {
 	for file, info := range w.files(ctx, q.Root) {
 		name, base := strings.TrimPrefix(file[len(q.Root):], "/"), info.Name()
 		if info.Mode().IsRegular() && !holdsSecrets(base) {
-			candidates = append(candidates, candidate{name, info.Size(), noise.OfPath(name) != "", mentioned[strings.TrimSuffix(base, path.Ext(base))]})
+			candidates = append(candidates, candidate{name, info.Size(), noise.OfPath(name) != "", promise(name, mentioned)})
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.promise - a.promise })
 
 	files, unread := readCandidates(ctx, q.Root, candidates)
+	if len(files) > manyFiles {
+		defer debug.FreeOSMemory() // the helper lives on
+	}
 	excerpts, err := surgical.Find(ctx, files, q.Text, q.Bytes)
 	return Answer{Excerpts: excerpts, Read: len(files), Unread: unread + w.unreadable, Partial: w.seen >= maxFocusEntries}, cmp.Or(ctx.Err(), err)
 }
