@@ -78,7 +78,7 @@ func (r *ranking) owner(line string) string {
 
 // isKeyword keeps a language's own words from being taken for the models Export and Return.
 func isKeyword(word string) bool {
-	const keywords = " const let var val mut err self this export import return function class package module case match type range default interface func if for "
+	const keywords = " const let var val mut err self this export import return function class package module case match type range default interface func if for defer nil "
 	return strings.Contains(keywords, " "+word+" ")
 }
 
@@ -91,7 +91,7 @@ func (r *ranking) linkDefinitions(from *chunk, spelling string, weight float64) 
 	}
 	found = slices.DeleteFunc(found, func(c *chunk) bool {
 		switch {
-		case c == from, c.file.aside == tests && from.file.aside != tests:
+		case c == from, c.Sort == block.Function && c.Name == from.Name, c.file.aside == tests && from.file.aside != tests:
 			return true
 		case c.Sort == block.Schema:
 			return false
