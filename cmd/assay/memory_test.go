@@ -57,10 +57,10 @@ func TestPrefixStaysWithinItsBudgetAfter5000Facts(t *testing.T) {
 	m := newMachine(t, "chat", model.respond)
 	empty := decode[app.ContextReport](t, m.ok("context", "--json")).TotalBytes
 	for _, target := range []string{"user", "memory"} {
-		for batch := range count / 2 / 500 {
+		for batch := range count / 2 / 100 {
 			var operations []string
-			for i := range 500 {
-				operations = append(operations, fmt.Sprintf(`{"action":"add","content":"Parcel %s%d waits at the depot."}`, target, batch*500+i))
+			for i := range 100 {
+				operations = append(operations, fmt.Sprintf(`{"action":"add","content":"Parcel %s%d waits at the depot."}`, target, batch*100+i))
 			}
 			m.run(fmt.Sprintf(`do: call memory {"target":%q,"operations":[%s]}`, target, strings.Join(operations, ",")))
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/assay-agent/assay/internal/search"
 )
@@ -56,7 +57,10 @@ func (f Fact) Recalled() bool { return !f.Ended && f.Note == "" }
 
 // Wording is the same for texts that differ only in case, spacing and a final stop.
 func Wording(text string) string {
-	return strings.TrimRight(strings.ToLower(strings.Join(strings.Fields(text), " ")), ".!。！ ")
+	if strings.Contains(text, "  ") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf }) {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return strings.ToLower(strings.TrimRight(strings.TrimSpace(text), ".!。！ "))
 }
 
 // FactWords returns the distinct stems by which a text is found.

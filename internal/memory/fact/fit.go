@@ -38,6 +38,7 @@ type topic struct {
 
 // overlap is what a fact shares with a topic.
 type overlap struct {
+	score          float64 // orders facts
 	weight, rarest float64
 	words          int
 }
@@ -56,9 +57,9 @@ func newTopic(request string) *topic {
 
 func isEveryday(word string) bool { return search.IsEveryday(word) || search.IsFragment(word) }
 
-// weigh returns the score and the overlap of each fact that holds one of the stems.
-func (t *topic) weigh(facts int, holders map[string][]int64) (map[int64]float64, map[int64]overlap) {
-	scores, shared := map[int64]float64{}, map[int64]overlap{}
+// weigh returns the overlap of each fact that holds one of the stems.
+func (t *topic) weigh(facts int, holders map[string][]int64) map[int64]overlap {
+	shared := map[int64]overlap{}
 	all := float64(facts + unseenFacts)
 	for _, stem := range t.stems {
 		held := len(holders[stem])
@@ -76,10 +77,10 @@ func (t *topic) weigh(facts int, holders map[string][]int64) (map[int64]float64,
 		}
 		for _, id := range holders[stem] {
 			o := shared[id]
-			scores[id], shared[id] = scores[id]+score, overlap{o.weight + weight, max(o.rarest, weight), o.words + 1}
+			shared[id] = overlap{o.score + score, o.weight + weight, max(o.rarest, weight), o.words + 1}
 		}
 	}
-	return scores, shared
+	return shared
 }
 
 func (t *topic) fits(text string, shared overlap) bool {

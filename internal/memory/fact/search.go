@@ -3,7 +3,6 @@ package fact
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/search"
@@ -29,32 +28,48 @@ func (s Store) Search(ctx context.Context, query string, limit int) ([]Match, er
 	if err != nil || total == 0 {
 		return nil, err
 	}
-	scores, shared := about.weigh(total, holders)
-	best := 0.0
-	for _, score := range scores {
-		best = max(best, score)
-	}
-	similarities, err := s.similarities(ctx, query)
+	shared := about.weigh(total, holders)
+	similarities, err := s.similarities(ctx, query, total)
 	if err != nil {
 		return nil, err
 	}
-	for id, score := range scores {
-		scores[id] = search.Fuse(score, best, similarities[id])
+	ranked := rank(shared, similarities)
+	ranked = ranked[:min(len(ranked), limit)]
+	ids := make([]int64, len(ranked))
+	for i, r := range ranked {
+		ids[i] = r.id
 	}
-	for id, similarity := range similarities {
-		if _, found := scores[id]; !found && similarity >= search.Related {
-			scores[id] = search.Fuse(0, best, similarity)
+	facts, err := s.Journal.FactsByID(s.Owner, ids)
+	var matches []Match
+	for _, r := range ranked {
+		if at, found := slices.BinarySearchFunc(facts, r.id, func(f Fact, id int64) int { return cmp.Compare(f.ID, id) }); found {
+			matches = append(matches, Match{facts[at], r.score, similarities[r.id] >= search.Related || about.fits(facts[at].Text, shared[r.id])})
 		}
 	}
-	better := func(a, b int64) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) }
-	ids := slices.SortedFunc(maps.Keys(scores), better)
-	facts, err := s.Journal.FactsByID(s.Owner, ids[:min(len(ids), limit)])
-	matches := make([]Match, len(facts))
-	for i, f := range facts {
-		matches[i] = Match{f, scores[f.ID], similarities[f.ID] >= search.Related || about.fits(f.Text, shared[f.ID])}
-	}
-	slices.SortFunc(matches, func(a, b Match) int { return better(a.ID, b.ID) })
 	return matches, err
+}
+
+type scored struct {
+	id    int64
+	score float64
+}
+
+// rank puts the newer of two equals first.
+func rank(shared map[int64]overlap, similarities map[int64]float64) (ranked []scored) {
+	best := 0.0
+	for _, o := range shared {
+		best = max(best, o.score)
+	}
+	for id, o := range shared {
+		ranked = append(ranked, scored{id, search.Fuse(o.score, best, similarities[id])})
+	}
+	for id, similarity := range similarities {
+		if similarity >= search.Related && shared[id].words == 0 {
+			ranked = append(ranked, scored{id, search.Fuse(0, best, similarity)})
+		}
+	}
+	slices.SortFunc(ranked, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.id, a.id)) })
+	return ranked
 }
 
 // Fitting returns the facts that bear on a request, best first, and none if none does.

@@ -11,26 +11,25 @@ import (
 const embedBatch = 32
 
 // similarities is nil where words must serve alone.
-func (s Store) similarities(ctx context.Context, query string) (map[int64]float64, error) {
-	if !s.Hybrid.Ready() {
+func (s Store) similarities(ctx context.Context, query string, facts int) (map[int64]float64, error) {
+	asked := s.Hybrid.Vectors(ctx, query)
+	if asked == nil {
 		return nil, nil
 	}
-	model := s.Hybrid.Embedder.Name()
+	model, similarities := s.Hybrid.Embedder.Name(), make(map[int64]float64, facts)
+	err := s.Journal.FactVectors(s.Owner, model, func(id int64, packed []byte) { similarities[id] = cosine(asked[0], packed) })
+	if err != nil || len(similarities) >= facts {
+		return similarities, err
+	}
 	missing, err := s.Journal.FactsWithoutVectors(s.Owner, model, embedBatch)
-	if err != nil {
-		return nil, err
+	vectors := s.Hybrid.Vectors(ctx, textsOf(missing)...)
+	if len(vectors) == 0 {
+		return similarities, err
 	}
-	vectors := s.Hybrid.Vectors(ctx, append(textsOf(missing), query)...)
-	if vectors == nil {
-		return nil, nil
+	for i, f := range missing {
+		similarities[f.ID] = asked[0].Similarity(vectors[i])
 	}
-	if err := s.keepVectors(model, missing, vectors); err != nil {
-		return nil, err
-	}
-	similarities := map[int64]float64{}
-	return similarities, s.Journal.FactVectors(s.Owner, model, func(id int64, packed []byte) {
-		similarities[id] = cosine(vectors[len(missing)], packed)
-	})
+	return similarities, s.keepVectors(model, missing, vectors)
 }
 
 // cosine spares unpacking each of thousands of vectors.
@@ -67,9 +66,6 @@ func (s Store) Embed(ctx context.Context) error {
 }
 
 func (s Store) keepVectors(model string, facts []Fact, vectors []search.Vector) error {
-	if len(facts) == 0 {
-		return nil
-	}
 	packed := map[int64][]byte{}
 	for i, f := range facts {
 		packed[f.ID] = vectors[i].Pack()

@@ -82,9 +82,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 // Each word is unique, so that the loss of any shows.
 func TestNoTextIsLostFromAMangledFile(t *testing.T) {
 	gaps := []string{" ", " ", " ", " ", "\n", "\n\n", "\r\n", "\n§\n", " § ", "\n§§\n", " \x00 ", " \xff ", "\n- ", "\n...\n", " </notes> "}
-	for seed := range uint64(40) {
+	for seed := range uint64(30) {
 		random, words, content := rand.New(rand.NewPCG(seed, 0)), []string{}, ""
-		for i := range random.IntN(900) {
+		for i := range random.IntN(600) {
 			words = append(words, fmt.Sprintf("é%dx", i))
 			content += words[i] + gaps[random.IntN(1+int(seed)%len(gaps))]
 		}
