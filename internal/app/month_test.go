@@ -57,6 +57,11 @@ func playMonth(request llm.Request) (llm.Reply, error) {
 	if strings.HasPrefix(asked, "Review this record") && step == 0 {
 		next = scripted.Call("skill_view", `{"name":"mend-answer"}`)
 	}
+	for _, list := range []string{"missing", "conflicts"} {
+		if strings.Contains(asked, `"required":["`+list+`"]`) {
+			next = scripted.Say(`{"` + list + `":[]}`)
+		}
+	}
 	reply, err := next(request)
 	reply.Usage = llm.Usage{Input: size / 4, Output: 50}
 	return reply, err

@@ -21,8 +21,10 @@ const (
 	maxMessages   = 200
 	restBetween   = 24 * time.Hour
 
-	// All background work together stays under one part in this many of the conversations' tokens.
+	// Of the conversations' tokens, all background work together stays under one part in
+	// backgroundShare. The user model waits while it has had more than one in ownShare, so that trials get theirs.
 	backgroundShare = 5
+	ownShare        = 100
 	// passTokens is allowed for each pass's instructions, schema and answer.
 	passTokens = 1_000
 )
@@ -93,13 +95,10 @@ func (m Model) Due() (bool, error) {
 	tokens, err := m.store().RecentTokens(0)
 	_, listed := listMessages(messages, maxMessageBytes)
 	background := 3*passTokens + agent.EstimateTokens(2*len(listed)+3*maxKnownBytes)
-	for purpose, spent := range tokens {
-		// The guards' opinions are part of the turn that asked for them, and counted in it.
-		if !slices.Contains([]journal.Purpose{journal.PurposeChat, "judge", "auditor", "inspection"}, purpose) {
-			background += spent
-		}
+	for _, purpose := range journal.Unasked() {
+		background += tokens[purpose]
 	}
-	return background*backgroundShare < tokens[journal.PurposeChat], err
+	return max(background*backgroundShare, tokens[journal.PurposeUserModel]*ownShare) < tokens[journal.PurposeChat], err
 }
 
 // Run studies the messages since the last run. In the background it does nothing unless it is Due.
