@@ -98,10 +98,13 @@ func TestOwnCommands(t *testing.T) {
 			"assay directives add x", "assay directives remove 1", "./bin/assay --profile p config set a b", "assay config --json unset a",
 			"env sh -c 'assay directives remove 1'", "$(which assay) config set a b", "$v directives remove 1", "assay directives $v",
 			"assay $v", "assay config set a b\nif", "echo 1 | xargs assay directives remove",
+			"assay skills approve x", "assay skills proposals accept 1", "assay skills check x true", "assay skills trust", "assay skills $v x",
+			"assay curator apply", "assay cases add x", "assay memory add x", "assay sessions import f", "assay run -c /good", "echo /good | assay -c",
 		},
 		tool.Allow: {
 			"assay directives list", "assay config get a", "assay config", "assay", "echo assay config set a b", "npm config set a b",
 			"$npm config set a b", "assay run 'config set'", `echo "open`,
+			"assay skills", "assay skills why x", "assay skills proposals", "assay curator status", "assay skills pin --help", "assay run list my skills please",
 		},
 	} {
 		for _, line := range lines {

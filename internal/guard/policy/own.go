@@ -10,7 +10,7 @@ import (
 )
 
 // OwnCommands refuses the assay commands that change the agent's own rules,
-// settings, grants and secrets, which only the user may run.
+// settings, grants, secrets and record, which only the user may run.
 type OwnCommands struct{}
 
 // Check implements tool.Guard.
@@ -39,10 +39,10 @@ func ownChange(c shellscan.Command) string {
 	}
 	// An option's value looks like an operand, so the group may not be the first.
 	operands := shellscan.Split(c.Words[1:], "").Operands
-	if i := slices.IndexFunc(operands, func(w shellscan.Word) bool { return w.Text == "skills" }); i >= 0 && i+1 < len(operands) {
-		if verb := operands[i+1]; named && !verb.Known() || shellscan.Among(verb.Text, "trust untrust") {
-			return "trust in a project's skills"
-		}
+	// Many programs have a `config set` or a `secrets rm`, so this one must be named.
+	mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
+	if mayBeAssay && changesRecord(c, operands) {
+		return "skills, memory or record"
 	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
@@ -54,8 +54,6 @@ func ownChange(c shellscan.Command) string {
 	if !named && !verb.Known() {
 		return ""
 	}
-	// Many programs have a `config set` or a `secrets rm`, so this one must be named.
-	mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
 	switch group := operands[at].Text; group {
 	case "config":
 		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "set unset")), "configuration")
@@ -63,4 +61,26 @@ func ownChange(c shellscan.Command) string {
 		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "add set remove rm rotate") || slices.Contains(c.Args(), "--fix")), group)
 	}
 	return when(!verb.Known() || shellscan.Among(verb.Text, "add remove rm"), "directives")
+}
+
+// changesRecord lists what only reads, so that a command added later is the user's until it is listed here.
+func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
+	said := c.Args()
+	if c.Stdin != nil {
+		said = append(said, strings.Fields(c.Stdin.Text)...)
+	}
+	if slices.Contains(said, "/good") || slices.Contains(said, "/bad") {
+		return true
+	}
+	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
+		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions")
+	})
+	if at < 0 || operands[at].Text == "run" || slices.Contains(c.Args(), "--help") {
+		return false
+	}
+	verbs := operands[at+1:]
+	if len(verbs) > 0 && shellscan.Among(verbs[0].Text, "proposals signers") {
+		verbs = verbs[1:]
+	}
+	return len(verbs) > 0 && !shellscan.Among(verbs[0].Text, "list show search why log diff status")
 }

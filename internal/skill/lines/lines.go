@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/skill"
 )
@@ -124,9 +126,16 @@ func (r *reader) block(fence string, wanted bool) {
 func (r *reader) complete(line *Line, next []string) int {
 	text, end := line.Text, re().hereDocument.FindStringSubmatch(line.Text)
 	for taken := 0; ; taken++ {
-		if commands, ok := r.parse(text); ok && !strings.HasSuffix(text, `\`) && (end == nil || strings.Contains(text+"\n", "\n"+end[1]+"\n")) {
-			line.Text, line.Commands = text, commands
-			return taken
+		if !strings.HasSuffix(text, `\`) && (end == nil || strings.Contains(text+"\n", "\n"+end[1]+"\n")) {
+			commands, err := r.parse(text)
+			if err == nil {
+				line.Text, line.Commands = text, commands
+				return taken
+			}
+			// In a block of no stated language, an open quote is more often an apostrophe.
+			if !line.Shell || !syntax.IsIncomplete(err) {
+				return 0
+			}
 		}
 		if taken == len(next) || len(text) > maxLineBytes {
 			return 0
@@ -155,7 +164,7 @@ func Denies(before, after string) bool {
 	return re().deniedBefore.MatchString(strings.TrimRight(before, "*_ ")) || re().deniedAfter.MatchString(after)
 }
 
-func (r *reader) parse(text string) ([]shellscan.Command, bool) {
+func (r *reader) parse(text string) ([]shellscan.Command, error) {
 	text = strings.ReplaceAll(text, skill.DirVariable, strings.ReplaceAll(r.dir, " ", `\ `))
 	text = re().placeholder.ReplaceAllStringFunc(re().optional.ReplaceAllString(text, ""), func(blank string) string {
 		if strings.HasPrefix(blank, " ...") {
@@ -165,7 +174,7 @@ func (r *reader) parse(text string) ([]shellscan.Command, bool) {
 	})
 	script, err := shellscan.Parse(text)
 	if err != nil {
-		return nil, false
+		return nil, err
 	}
-	return script.Commands, true
+	return script.Commands, nil
 }

@@ -19,6 +19,9 @@ text
 EOF
 ${HERMES_SKILL_DIR}/go.sh {{name}} \
   --now
+for f in a; do
+  gzip $f
+done
 ´´´
 ´´´python
 print(1)
@@ -35,7 +38,7 @@ its output
 	for _, line := range Of(skill.Skill{Path: "/my skills/x/SKILL.md", Body: body, BodyLine: 5}) {
 		got = append(got, fmt.Sprint(line.Number, " ", line.Commands[0]))
 	}
-	if want := []string{"6 ship …", "9 cat", "12 /my skills/x/go.sh … --now", "23 good"}; !slices.Equal(got, want) {
+	if want := []string{"6 ship …", "9 cat", "12 /my skills/x/go.sh … --now", "14 gzip a", "26 good"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
