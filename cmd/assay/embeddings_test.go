@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -49,6 +50,10 @@ func TestEmbeddingEndpoint(t *testing.T) {
 			http.Error(w, `{"error":{"message":"out of order"}}`, http.StatusServiceUnavailable)
 			return
 		}
+		if slices.ContainsFunc(request.Input, func(text string) bool { return len(text) > 512 }) {
+			http.Error(w, `{"error":{"message":"input is too large"}}`, http.StatusRequestEntityTooLarge)
+			return
+		}
 		var items []string
 		for i, text := range request.Input {
 			sent[request.Model] += text + "\n"
@@ -84,7 +89,7 @@ func TestEmbeddingEndpoint(t *testing.T) {
 	}
 
 	m.ok("config", "set", "roles.embed.name", "second")
-	m.run("hi")
+	m.run(strings.Repeat("hi ", 500))
 	if !strings.Contains(sentTo("second"), "the puppy slept") {
 		t.Error("a new model's vectors were not made after the answer")
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/llm/mockapi"
 )
 
 type locomoTurn struct {
@@ -99,4 +100,25 @@ func TestLoCoMo(t *testing.T) {
 		}
 		measure(t, model, 78)
 	})
+}
+
+func TestLongImportIsResumedWithinTheWindow(t *testing.T) {
+	const window = 16_000
+	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
+		if len(request.Body) > 4*window {
+			t.Errorf("a request had %d bytes", len(request.Body))
+		}
+		return mockapi.Reply{Text: "Noted: " + last(request).Text[max(len(last(request).Text)-8, 0):]}
+	})
+	m.ok("config", "set", "model.context_window", fmt.Sprint(window))
+	var file strings.Builder
+	for i := range 1500 {
+		role := []string{"assistant", "assistant", "user", "tool", "system"}[i%5]
+		fmt.Fprintf(&file, `{"conversation":"long","id":%d,"time":"2024-01-01T00:00:00Z","role":%q,"text":%q}`+"\n", i, role, strings.Repeat("some words ", 10))
+	}
+	m.write(filepath.Join(m.project, "long.jsonl"), file.String())
+	m.ok("sessions", "import", "long.jsonl")
+	if answer := m.run("--resume", "long", "carry on").Answer; answer != "Noted: carry on" {
+		t.Errorf("the answer is %q", answer)
+	}
 }

@@ -34,6 +34,9 @@ func (h Home) InstallEmbedding(ctx context.Context, name string, progress func(d
 	model := static.Open(h.modelFolder(name))
 	defer model.Close()
 	if err := model.Load(); err != nil {
+		if name != folder { // it was downloaded, and is of no use
+			_ = os.RemoveAll(h.modelFolder(name))
+		}
 		return &Problem{Cause: err.Error(), Advice: "The settings were not changed."}
 	}
 	changes := []config.Change{{Key: embedKey + ".provider", Value: staticProvider}, {Key: embedKey + ".name", Value: name}}

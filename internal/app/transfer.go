@@ -175,21 +175,3 @@ func (a *App) findAll(ids []string) (found []*journal.Conversation, err error) {
 	}
 	return found, nil
 }
-
-// Delete erases the named conversations for good, all or none, if confirm agrees. It returns their ids.
-func (a *App) Delete(names []string, confirm func([]*journal.Conversation) error) (ids []string, err error) {
-	conversations, err := a.findAll(names)
-	if err == nil {
-		err = confirm(conversations)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, conversation := range conversations {
-		ids = append(ids, conversation.ID)
-	}
-	if err = a.Store.Delete(ids...); errors.Is(err, journal.ErrClaimed) {
-		err = &Problem{Cause: err.Error(), Advice: "Nothing was deleted. Try again when its turn has ended."}
-	}
-	return ids, err
-}

@@ -42,6 +42,9 @@ already is skipped, so a mended file can be imported again.`,
 		if err != nil {
 			return fmt.Errorf("%s was not imported to its end (%s added): %w", args[0], text.Count(report.Added, "message"), err)
 		}
+		if report.Added+report.Present+report.Rejected == 0 {
+			c.notice(args[0] + " is empty.")
+		}
 		if err := a.Store.Index(ctx); err != nil {
 			return err
 		}
@@ -105,7 +108,7 @@ func sessionsDelete(c *console) *cobra.Command {
 		Use: "delete ID...", Short: "Erase conversations for good, from the indexes and the WAL too", Example: "  assay sessions delete 9f3c21ab",
 		Args: arguments(1, -1),
 		RunE: withApp(func(ctx context.Context, a *app.App, args []string) error {
-			ids, err := a.Delete(args, func(conversations []*journal.Conversation) error {
+			deletion, err := a.Delete(args, func(conversations []*journal.Conversation) error {
 				if yes || !c.interactive() {
 					return nil
 				}
@@ -120,10 +123,9 @@ func sessionsDelete(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.report(struct {
-				Deleted []string `json:"deleted"`
-			}{ids}, func() {
-				c.printf("Erased %s. Skills and directives that came of it stay.", strings.Join(ids, ", "))
+			return c.report(deletion, func() {
+				c.printf("Erased %s, with %s and %s. Skills and directives stay.",
+					strings.Join(deletion.Deleted, ", "), text.Count(deletion.Facts, "fact"), text.Count(deletion.Cases, "case"))
 			})
 		}),
 	}

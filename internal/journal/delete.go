@@ -24,14 +24,22 @@ func (o *Outcome) Work() string {
 
 // Delete erases conversations and those that Assay held about them, with their
 // share of the index. Evidence on skills stays, less the words that it quoted:
-// a deleted failure must not raise a skill. It returns ErrClaimed if one is in a turn.
-func (s *Store) Delete(ids ...string) error {
+// a deleted failure must not raise a skill.
+//
+// It returns ErrClaimed if one is in a turn. Otherwise it first calls derived,
+// if that is set, to remove what else was made from them.
+func (s *Store) Delete(ids []string, derived func() error) error {
 	for _, id := range ids {
 		release, err := s.Claim(id)
 		if err != nil {
 			return fmt.Errorf("conversation %s: %w", id, err)
 		}
 		defer release()
+	}
+	if derived != nil {
+		if err := derived(); err != nil {
+			return err
+		}
 	}
 	return s.Erase(func(tx *sql.Tx) error {
 		family, err := queryAll(tx, scanOne[string], `WITH RECURSIVE family (member) AS (
@@ -51,13 +59,17 @@ func (s *Store) Delete(ids ...string) error {
 
 func deleteOne(tx *sql.Tx, id string) error {
 	// Rules and grants are numbered by their order, and have commands of their own.
+	// Without its ChecksDone, the checks of other conversations would be due again.
 	seqs, err := queryAll(tx, scanOne[int64], `DELETE FROM entries WHERE conversation = ?
-		AND (topic IS NULL OR NOT (topic GLOB 'skill:*' OR topic IN (?, ?, ?, ?))) RETURNING seq`,
-		id, string(TopicSkillUsage), string(TopicPins), string(TopicDirectives), string(TopicGrants))
+		AND (topic IS NULL OR NOT (topic GLOB 'skill:*' OR topic IN (?, ?, ?, ?, ?))) RETURNING seq`,
+		id, string(TopicSkillUsage), string(TopicPins), string(TopicDirectives), string(TopicGrants), string(topicChecksDone))
 	if err != nil {
 		return err
 	}
 	if _, err := tx.Exec(`DELETE FROM reflections_due WHERE turn_end IN (SELECT value FROM json_each(?))`, jsonList(seqs)); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(`DELETE FROM entries WHERE topic = ? AND body ->> 'from' = ?`, string(TopicCases), id); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(`DELETE FROM conversations WHERE id = ?`, id); err != nil {

@@ -110,7 +110,7 @@ func TestIndexProperties(t *testing.T) {
 		}
 		must(store.Append(open[i], bodies...))
 		if step%25 == 24 {
-			must(0, store.Delete(open[i].ID))
+			must(0, store.Delete([]string{open[i].ID}, nil))
 			open = slices.Delete(open, i, i+1)
 		} else if step%4 == 0 {
 			must(0, store.Embed(t.Context(), hybrid, toTheEnd))
@@ -173,11 +173,11 @@ func TestDeleteErasesAndKeepsEvidence(t *testing.T) {
 	must(0, store.Embed(t.Context(), &search.Hybrid{Embedder: synonyms{words: [][]string{{"zanzibar"}}}}, toTheEnd))
 
 	release := must(other.Claim(gone.ID))
-	if err := store.Delete(gone.ID); !errors.Is(err, ErrClaimed) {
+	if err := store.Delete([]string{gone.ID}, nil); !errors.Is(err, ErrClaimed) {
 		t.Errorf("in a turn: %v", err)
 	}
 	release()
-	must(0, store.Delete(gone.ID))
+	must(0, store.Delete([]string{gone.ID}, nil))
 
 	if store.count("conversations") != 1 || store.count("history_vectors") != 1 || store.count("reflections_due") != 0 {
 		t.Error("rows were left, or too many were deleted")

@@ -3,17 +3,22 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/llm/wire"
+	"github.com/assay-agent/assay/internal/text"
 )
 
 const (
-	embedBatch   = 32 // the least that common servers accept
-	embedTimeout = 2 * time.Minute
+	embedBatch     = 32  // the least that common servers accept
+	safeEmbedBytes = 500 // fit a window of 512 tokens, whatever they are
+	embedTimeout   = 2 * time.Minute
 )
 
 // Embedder is a client of an /embeddings endpoint in OpenAI's format.
@@ -50,12 +55,29 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 	var vectors [][]float32
 	for batch := range slices.Chunk(texts, embedBatch) {
 		more, err := e.ask(ctx, batch)
+		if shorter := shortened(batch); isRejection(err) && !slices.Equal(shorter, batch) {
+			more, err = e.ask(ctx, shorter)
+		}
 		if err != nil {
 			return nil, err
 		}
 		vectors = append(vectors, more...)
 	}
 	return vectors, nil
+}
+
+// isRejection covers how servers refuse a text that is too long, which would otherwise stop every rebuild at that text.
+func isRejection(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError}, failure.Status)
+}
+
+func shortened(texts []string) []string {
+	shorter := make([]string, len(texts))
+	for i, s := range texts {
+		shorter[i] = text.Head(s, safeEmbedBytes)
+	}
+	return shorter
 }
 
 func (e *Embedder) ask(ctx context.Context, texts []string) ([][]float32, error) {
@@ -65,8 +87,8 @@ func (e *Embedder) ask(ctx context.Context, texts []string) ([][]float32, error)
 		Model string   `json:"model"`
 		Input []string `json:"input"`
 	}{Model: e.model}
-	for _, text := range texts {
-		request.Input = append(request.Input, cmp.Or(strings.TrimSpace(text), ".")) // servers refuse an empty text
+	for _, s := range texts {
+		request.Input = append(request.Input, cmp.Or(strings.TrimSpace(s), ".")) // servers refuse an empty text
 	}
 	type item struct {
 		Index     int

@@ -25,7 +25,7 @@ type corpus struct {
 }
 
 type message struct {
-	seq            int64
+	seq            uint32
 	day            int32 // since 1970, in the asker's time zone
 	previous, next int32 // within its sitting
 	sitting        int32
@@ -81,7 +81,7 @@ func load(tx *sql.Tx, q Query) (*corpus, error) {
 				if millis < from || millis >= to {
 					continue
 				}
-				m := message{seq: seq, day: dayOf(millis/1000, offset), length: le.Uint16(record[12:]), traits: traits(record[14])}
+				m := message{seq: uint32(seq), day: dayOf(millis/1000, offset), length: le.Uint16(record[12:]), traits: traits(record[14])}
 				at, minute := int32(len(c.messages)), int32(millis/60_000)
 				previous := c.place(seq - int64(le.Uint32(record[8:])))
 				if pause := minute - minutes[previous]; previous != none && max(pause, -pause) < int32(sittingGap/time.Minute) {
@@ -105,8 +105,9 @@ type posting struct {
 	count uint8
 }
 
-func (c *corpus) postings(word string) ([]posting, error) {
-	var found []posting
+// postings reuses the room of an earlier list.
+func (c *corpus) postings(word string, earlier []posting) ([]posting, error) {
+	found := earlier[:0]
 	var block int64
 	var data sql.RawBytes
 	err := each(c.tx, `SELECT block, postings FROM history_blocks CROSS JOIN history_words USING (block) WHERE word = ?`,

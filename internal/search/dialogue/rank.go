@@ -56,7 +56,7 @@ func Search(tx *sql.Tx, q Query) ([]int64, error) {
 	}
 	var seqs []int64
 	for _, at := range places[:min(len(places), q.Limit)] {
-		seqs = append(seqs, c.messages[at].seq)
+		seqs = append(seqs, int64(c.messages[at].seq))
 	}
 	return seqs, nil
 }
@@ -74,7 +74,7 @@ func (r *ranking) isFound(at int32) bool {
 		return r.direct[at] || r.named[at]
 	}
 	m := &r.messages[at]
-	return r.scores[at] > 0 || r.named[at] && r.sittings[m.sitting] > 0 || timeliness(r.periods, m.day) > 0
+	return r.scores[at] > 0 || r.named[at] && r.sittings[m.sitting] > 0 || r.periods != nil && timeliness(r.periods, m.day) > 0
 }
 
 // score adds up what speaks for a message's topic, and scales that by how well it fits the rest of the query.

@@ -117,7 +117,7 @@ func (c *corpus) nearest(model string, vector search.Vector, count int) ([]int32
 func (c *corpus) similarities(model string, vector search.Vector, places []int32) (map[int32]float32, error) {
 	seqs := make([]int64, len(places))
 	for i, at := range places {
-		seqs[i] = c.messages[at].seq
+		seqs[i] = int64(c.messages[at].seq)
 	}
 	found := map[int32]float32{}
 	var seq int64

@@ -15,7 +15,8 @@ type match struct {
 	direct   []bool    // by place: it holds a word of the query itself
 	named    []bool    // by place: the query names its speaker
 
-	counts, sittingCounts []float32 // of the word at hand; zero between words
+	counts, sittingCounts    []float32 // of the word at hand; zero between words
+	touched, touchedSittings []int32   // where those are not zero
 }
 
 // queryWords drops stop words unless there is nothing else.
@@ -43,22 +44,22 @@ func (c *corpus) match(query string) (*match, error) {
 		counts: make([]float32, n), sittingCounts: make([]float32, c.sittings),
 	}
 	words, seen := queryWords(query), map[string]bool{}
+	var held, spoken []posting
 	for _, word := range words {
 		stem := search.Stem(word)
 		if seen[stem] {
 			continue
 		}
 		seen[stem] = true
-		held, err := c.postings(stem)
-		if err != nil {
+		var err error
+		if held, err = c.postings(stem, held); err != nil {
 			return nil, err
 		}
 		if search.IsFragment(word) && len(words) > 1 {
 			m.add(held, fragmentWeight)
 			continue
 		}
-		spoken, err := c.postings(speakerMark + word)
-		if err != nil {
+		if spoken, err = c.postings(speakerMark+word, spoken); err != nil {
 			return nil, err
 		}
 		for _, p := range spoken {
@@ -79,7 +80,7 @@ func (c *corpus) match(query string) (*match, error) {
 // add scores one word. Neighbours lend their counts before these saturate, so
 // that a word which they add is worth more than one which they repeat.
 func (m *match) add(held []posting, weight float32) {
-	var touched, sittings []int32
+	touched, sittings := m.touched[:0], m.touchedSittings[:0]
 	lend := func(at int32, count float32) {
 		if m.counts[at] == 0 {
 			touched = append(touched, at)
@@ -105,7 +106,7 @@ func (m *match) add(held []posting, weight float32) {
 	}
 	settle(m.scores, m.counts, touched, weight*float32(search.Rarity(len(held), len(m.messages)-1)))
 	settle(m.sittings, m.sittingCounts, sittings, weight*float32(search.Rarity(len(sittings), len(m.sittings)-1)))
-	m.scores[none] = 0
+	m.scores[none], m.touched, m.touchedSittings = 0, touched, sittings
 }
 
 func settle(scores, counts []float32, touched []int32, weight float32) {
