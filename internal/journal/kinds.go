@@ -220,6 +220,8 @@ func emptyBody(kind string) Body {
 		return new(Probe)
 	case "curation":
 		return new(Curation)
+	case "evolution", "evaluation", "charge", "mutation", "evolution_step", "finalist", "evolution_end":
+		return emptyRunFact(kind)
 	case "skill_review":
 		return new(SkillReview)
 	}
