@@ -73,14 +73,14 @@ func (b *bench) rollout(ctx context.Context, version, caseID string) (*journal.E
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, replay.ErrModel) && !errors.Is(err, replay.ErrBudget):
-		result.Void = b.brief(err)
+		result.Void = b.quote(err)
 	case err != nil:
 		return nil, err
 	}
 	return &journal.Evaluation{Rollout: result.Rollout, Output: result.Check.Output, Void: result.Void, USD: result.Usage.CostUSD}, nil
 }
 
-func (b *bench) brief(err error) string {
+func (b *bench) quote(err error) string {
 	return text.Line(b.stage.Maker.Secrets.Text(err.Error()), 300)
 }
 
@@ -105,9 +105,9 @@ func (b *bench) reflect(ctx context.Context, about brief) (*journal.Mutation, er
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case refused && isMissing(refusal):
-		return nil, NoReflection(errors.New(b.brief(refusal)))
+		return nil, NoReflection(errors.New(b.quote(refusal)))
 	case refused:
-		mutation.Problem = b.brief(refusal)
+		mutation.Problem = b.quote(refusal)
 	case turn.Err != nil:
 		return nil, turn.Err
 	case turn.End.Diagnostic != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
@@ -28,7 +29,7 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) (report Report,
 	var pairs []journal.Body
 	if ending.Cause == WonTest || ending.Cause == NotSignificant {
 		pairs = p.pairs()
-		if err := p.propose(ctx, end); errors.Is(err, skill.ErrChanged) {
+		if err := p.propose(ctx, s.finalBody(), end); errors.Is(err, skill.ErrChanged) {
 			pairs, end.Status, end.Cause = nil, Failed, Changed
 			end.Reason = "The skill was changed during the run, so nothing was proposed. " + end.Reason
 		} else if err != nil {
@@ -67,6 +68,11 @@ func (p *Plan) begin(ctx context.Context, progress func(Progress)) (s *search, e
 	return s, s.store(&p.run.Evolution)
 }
 
+func (s *search) finalBody() string {
+	pool := s.pool()
+	return strings.Join(pool[pool.Best()].Parts, "")
+}
+
 // fitted are the cases that the search may meet.
 func (r *Run) fitted() []string { return slices.Concat(r.Split.Train, r.Split.Validation) }
 
@@ -87,7 +93,7 @@ func (p *Plan) pairs() (pairs []journal.Body) {
 }
 
 // propose files the finalist. A loser is declined, and a winner lands or waits. It may be taken up again after a kill.
-func (p *Plan) propose(ctx context.Context, end *journal.EvolutionEnd) error {
+func (p *Plan) propose(ctx context.Context, body string, end *journal.EvolutionEnd) error {
 	book, finalist := p.Stage.Ledger, p.run.Finalist.Version
 	paired := p.run.compare(finalist, p.old.Version)
 	basis := ledger.Basis{By: journal.ByAssay, Reason: fmt.Sprintf("in evolution %s it won %d and lost %d of %d test cases", p.run.Run, paired.Wins, paired.Losses, paired.Pairs)}
@@ -101,13 +107,9 @@ func (p *Plan) propose(ctx context.Context, end *journal.EvolutionEnd) error {
 	case live.Version != p.old.Version:
 		return skill.ErrChanged
 	}
-	kept, err := book.Library.At(p.live, finalist)
-	if err != nil {
-		return err
-	}
 	grounds := basis
 	grounds.Fitted = p.run.fitted()
-	if _, err := book.Propose(p.live, withBody(kept.Body), grounds); err != nil {
+	if _, err := book.Propose(p.live, withBody(body), grounds); err != nil {
 		return err
 	}
 	if live, err = book.Open(p.live); err != nil {

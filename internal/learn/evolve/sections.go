@@ -82,8 +82,8 @@ func leavesCodeOpen(section string) bool {
 	return code != ""
 }
 
-// fitted gives a new section the old one's heading, if it lacks one, and its spacing.
-func fitted(section, old string) string {
+// inPlaceOf gives a new section the old one's heading, if it lacks one, and its spacing.
+func inPlaceOf(section, old string) string {
 	section, core := strings.TrimSpace(section), strings.TrimSpace(old)
 	if first, _, _ := strings.Cut(core, "\n"); isHeading(first) && !isHeading(section) {
 		section = first + "\n\n" + section

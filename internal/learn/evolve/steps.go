@@ -51,7 +51,7 @@ func (s *search) mutate(ctx context.Context, pool gepa.Pool, parent int) (*journ
 	if err := s.screenSection(section, old); err != nil {
 		return ended(step, journal.StepUnusable, err.Error())
 	}
-	parts[step.Section] = fitted(section, old)
+	parts[step.Section] = inPlaceOf(section, old)
 	if err := s.admit(step, pool, parts); err != nil || step.Result != "" {
 		return step, err
 	}
