@@ -38,7 +38,7 @@ func (a *App) curatorFacts(ctx context.Context, book ledger.Ledger, progress Pro
 		if err != nil {
 			continue // it has just gone
 		}
-		s := curate.Skill{Skill: whole, Owner: r.Owner, Tier: r.Tier, Pinned: r.Pinned, ReadOnly: whole.External()}
+		s := curate.Skill{Skill: whole, Owner: r.Owner, Tier: r.Tier, Recent: r.Recent, Pinned: r.Pinned, ReadOnly: whole.External()}
 		past.describe(&s, r.Version)
 		skills = append(skills, s)
 	}

@@ -55,6 +55,8 @@ func (c *console) showCuratorReport(r app.CuratorReport, all bool) {
 	c.section("Duplicates", len(r.Duplicates), all, func(i int) { c.item(r.Duplicates[i].ID+", of "+r.Duplicates[i].Of, r.Duplicates[i].Reason) })
 	c.section(proposed, len(r.Merges), all, func(i int) { c.paragraph("  ", describeMerge(r.Merges[i])) })
 	c.section("Conflicts", len(r.Conflicts), all, func(i int) { c.item(strings.Join(r.Conflicts[i].IDs[:], " and "), r.Conflicts[i].Reason) })
+	failing := slices.DeleteFunc(slices.Clone(r.Skills), func(d app.CuratorDecision) bool { return d.Evolve == "" })
+	c.section("Much used, and doing badly", len(failing), all, func(i int) { c.item(failing[i].Name, failing[i].Evolve) })
 	c.showRubric(r, all)
 	c.section("Could not be changed", len(r.Skipped), true, func(i int) { c.paragraph("  ", r.Skipped[i]) })
 

@@ -28,6 +28,7 @@ type Skill struct {
 
 	Owner    trust.Owner
 	Tier     trust.Tier
+	Recent   trust.Tally // its latest outcomes
 	Pinned   bool
 	ReadOnly bool
 	NeededBy []string // from outside the library, as in "the job nightly-backup"
@@ -81,6 +82,7 @@ type Decision struct {
 	State  State       `json:"state"`
 	Action Action      `json:"action"`
 	Reason string      `json:"reason"`
+	Evolve string      `json:"evolve,omitempty"` // why evolving it is worth a try
 
 	AgeDays    int       `json:"age_days"`
 	UnusedDays int       `json:"unused_days"`
@@ -165,6 +167,9 @@ func decide(s Skill, shelter string, calendar Calendar) Decision {
 		}
 	}
 	d.Reason = strings.Join(reasons, "; ")
+	if d.State == Active {
+		d.Evolve = worthEvolving(s)
+	}
 	return d
 }
 
