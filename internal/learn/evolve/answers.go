@@ -115,13 +115,11 @@ func (t *shortText) Write(p []byte) (int, error) {
 // convention, which is what a skill is for, and what the skill said before is not new.
 func (s *search) pasted(body string) (caseID, piece string) {
 	answers, holders := map[string][]answer{}, map[string]map[string]bool{}
-	for _, id := range slices.Concat(s.run.Split.Train, s.run.Split.Validation) {
-		answers[id] = slices.Clone(s.answers[id])
-		for key, e := range s.cache {
-			if key.caseID == id {
-				answers[id] = append(answers[id], expectedIn(e.Output)...)
-			}
-		}
+	for key, e := range s.cache {
+		answers[key.caseID] = append(answers[key.caseID], expectedIn(e.Output)...)
+	}
+	for _, id := range s.run.fitted() {
+		answers[id] = append(answers[id], s.answers[id]...)
 		for _, piece := range slices.Concat(answers[id]...) {
 			if piece = squeezed(piece); holders[piece] == nil {
 				holders[piece] = map[string]bool{}

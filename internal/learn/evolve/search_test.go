@@ -159,11 +159,11 @@ func TestNoiseIsRarelyCalledAnImprovement(t *testing.T) {
 func TestBranchesAreMerged(t *testing.T) {
 	merges := 0
 	for seed := range uint64(20) {
-		// The old version leads a third of the cases until both sections have changed.
+		// The old version leads some cases until both sections have changed.
 		w := &world{
 			passes: func(body string, n int) bool {
 				setup, finish := strings.Contains(body, "Rule 0"), strings.Contains(body, "Rule 1")
-				return []bool{setup, finish, setup == finish}[n%3]
+				return []bool{setup, finish, setup, finish, setup, finish, setup == finish}[n%7]
 			},
 			rewrite: func(b brief) string { return tagged(fmt.Sprint("Rule ", b.section)) },
 		}
