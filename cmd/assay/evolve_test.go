@@ -282,3 +282,17 @@ func TestEvolveAsksBeforeItSpends(t *testing.T) {
 		t.Errorf("%+v", top)
 	}
 }
+
+func TestAnEditDuringEvolutionIsKept(t *testing.T) {
+	n := newNursery(t, 11, true)
+	const edited = parcelSkill + "Mine.\n"
+	n.reflect = func(string, string) mockapi.Reply {
+		_ = os.WriteFile(n.skillFile(), []byte(edited), 0o644)
+		return rewrite("Mind rule-0. Mind rule-1. Mind rule-2. Mind rule-3.")
+	}
+	result := capture(n.command("skills", "evolve", "parcels", "--yes"))
+	if n.wantText(result.stdout, "failed (skill changed)"); result.code != 6 || n.liveText() != edited {
+		t.Errorf("exit %d, and the skill is:\n%s", result.code, n.liveText())
+	}
+	t.Log(result.stderr)
+}

@@ -245,7 +245,9 @@ func TestARunKilledAtAnyEntryEndsTheSame(t *testing.T) {
 		return w
 	}
 	whole := noisy()
-	whole.evolve(t, 3, 24, 120)
+	if _, ending := whole.evolve(t, 3, 24, 120); ending.Status == Failed {
+		t.Fatal(ending)
+	}
 	for at := 1; at < len(whole.entries); at++ {
 		w := noisy()
 		w.start(3, 24, 120)
