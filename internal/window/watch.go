@@ -16,13 +16,15 @@ const (
 	ampleBytes = 28_000
 	leastBytes = 8_000
 
+	quietGrowth = 4 // which allows three warnings in a window of 200,000 tokens
+
 	thoughtsCompared = 3   // at each end
 	leastThought     = 200 // bytes; a model that never reasoned more cannot shrink
 )
 
 // Watch warns the user when the context is diluted, and tells the model again
-// what it must not forget. It then keeps quiet until the context has doubled,
-// or the user has compressed it.
+// what it must not forget. It then keeps quiet until the context has grown
+// fourfold, or the user has compressed it.
 type Watch struct {
 	// Essentials returns the directives and the goal, word for word.
 	Essentials func() (string, error)
@@ -72,7 +74,7 @@ func (w *Watch) look(ctx context.Context, turn *agent.Turn, file, adding string)
 	c := turn.Conversation()
 	w.tally.Update(c.Request().Messages)
 	bytes, low := c.PrefixBytes()+w.tally.Bytes+len(adding), w.tally.LowSignalBytes
-	if bytes < max(leastBytes, 2*w.warnedAt) || c.PrefixBytes() == 0 && len(adding) < ampleBytes {
+	if bytes < max(leastBytes, quietGrowth*w.warnedAt) || c.PrefixBytes() == 0 && len(adding) < ampleBytes {
 		return "", nil
 	}
 	if w.tally.lowSignal(file, adding) != "" {
