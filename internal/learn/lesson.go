@@ -131,6 +131,14 @@ func (t testimony) infer(lesson skills.Lesson, followed map[string][]evidence.Ru
 			cites = append(cites, entry.Seq)
 		}
 	}
+	// Advice in words alone rests on the work as a whole.
+	if len(cites) == 0 && len(commandsIn(lesson.Text)) == 0 {
+		for seq, result := range t.results {
+			if (evidence.Run{Result: result.Result}).Worked() {
+				cites = append(cites, seq)
+			}
+		}
+	}
 	return cites
 }
 
@@ -214,7 +222,9 @@ func (t testimony) unproven(lesson skills.Lesson, cites []int64) error {
 }
 
 func commandsIn(body string) []lines.Line {
-	return slices.DeleteFunc(lines.Of(skill.Skill{Body: body}), func(l lines.Line) bool { return len(l.Commands) == 0 })
+	return slices.DeleteFunc(lines.Of(skill.Skill{Body: body}), func(l lines.Line) bool {
+		return len(l.Commands) == 0 || l.Form == lines.Inline && len(l.Commands[0].Words) < 2 // a name
+	})
 }
 
 // ending says how the work was left failing, or returns "" if it was not.

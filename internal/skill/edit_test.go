@@ -163,3 +163,23 @@ func TestAnEditMendsAForeignNameAndKeepsItInUse(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryHoldsNoSecretAndWritesNoMask(t *testing.T) {
+	lib := library(t, map[string]string{"deploy": deploy + "Log in with hunter2.\n"})
+	lib.Mask = func(s string) string { return strings.ReplaceAll(s, "hunter2", "[masked]") }
+	patch := func(old string) (from, to string) {
+		from, to, err := lib.Revise(must(lib.Get(t.Context(), "deploy")), func(r *Revision) error { return r.Patch(Replacement{Old: old, New: "X"}) })
+		check(t, err)
+		return from, to
+	}
+	s := must(lib.Get(t.Context(), "deploy"))
+	first, reworded := patch("Log in")
+	if body := must(lib.At(s, first)).Body + must(lib.At(s, reworded)).Body; strings.Contains(body, "hunter2") {
+		t.Errorf("kept %q", body)
+	}
+	if err := lib.Install(t.Context(), s, first, reworded); !errors.Is(err, ErrHoldsSecret) {
+		t.Errorf("got %v", err)
+	}
+	_, clean := patch("hunter2")
+	check(t, lib.Install(t.Context(), s, first, clean))
+}

@@ -39,8 +39,10 @@ func (l *Library) Revise(s Skill, change func(*Revision) error) (from, to string
 	if from, err = l.Keep(s); err != nil {
 		return "", "", err
 	}
-	if s, err = l.At(s, from); err != nil { // the live files may change again meanwhile
-		return "", "", err
+	if !l.isMasked(from) { // the live files may change again meanwhile
+		if s, err = l.At(s, from); err != nil {
+			return "", "", err
+		}
 	}
 	to, err = l.keep(s, change)
 	return from, to, err
@@ -87,6 +89,9 @@ func (l *Library) keep(s Skill, change func(*Revision) error) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := l.maskKept(revision.copy, staged); err != nil {
+		return "", err
+	}
 	if err := os.Rename(staged, l.kept(version)); err != nil && !exists(l.kept(version)) {
 		return "", err
 	}
@@ -115,6 +120,9 @@ func (l *Library) Install(ctx context.Context, s Skill, from, to string) error {
 	next, err := l.At(s, to)
 	if err != nil {
 		return err
+	}
+	if l.isMasked(to) {
+		return ErrHoldsSecret
 	}
 	if s.External() {
 		return fmt.Errorf("cannot change %s: %w; to take this version, copy the files of %s into it", s.Dir(), ErrReadOnly, next.Dir())
