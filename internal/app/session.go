@@ -76,12 +76,13 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	helper := a.helperFor(record)
 	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
+	marker := &found.Marker{}
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.remembering(record, a.oversee(scope, record.Owner, helper, plan, models))
 	a.addBrain(&over, record)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
-	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, trigger, dilution)...)}
+	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, marker, trigger, dilution)...)}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -110,7 +111,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		},
 		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{watch}),
 		Reviewers: over.reviewers,
-		Finishers: []agent.Finisher{watch, recorder, found.Marker{}},
+		Finishers: []agent.Finisher{watch, recorder, marker},
 	}
 	// These come last, so that they see a request or a result as the model will.
 	dilution.Essentials = s.essentials

@@ -9,7 +9,7 @@ import (
 // Reflection on work that met no trouble yields least, so it is what gives way when reflection grows dear.
 const (
 	month        = 30 * 24 * time.Hour
-	shareOfChats = 1.0 / 7 // of the month's tokens, which leaves trials some room under a fifth
+	shareOfChats = 1.0 / 8 // of the month's tokens, which leaves trials some room under a fifth
 	freeTokens   = 100_000 // in a month, so that a new or a light user's work is always reflected on
 )
 

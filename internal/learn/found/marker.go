@@ -5,31 +5,46 @@ package found
 
 import (
 	"context"
-	"slices"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
-	"github.com/assay-agent/assay/internal/trust/evidence"
 )
 
 // Marker notes what a turn leaves to be done, so that the answer need not wait and a kill loses nothing.
-// It comes after the finishers that record the turn's skills and its last snapshot.
-type Marker struct{}
+// It is a view, and a finisher after those that record the turn's skills and its last snapshot.
+type Marker struct {
+	turn     int64
+	recorded bool // there is a snapshot of the turn's end
+	telling  bool // a skill was used, or a check passed
+}
+
+// Apply implements agent.View.
+func (m *Marker) Apply(entry journal.Entry) {
+	switch body := entry.Body.(type) {
+	case *journal.Request:
+		*m = Marker{turn: entry.Seq}
+	case *journal.Snapshot:
+		m.recorded = body.AtEnd && body.Tree != ""
+	case *journal.SkillUse:
+		m.telling = m.telling || !body.Corrected
+	case *journal.Check:
+		m.telling = m.telling || body.Verdict == journal.CheckPass
+	}
+}
+
+// Reset implements agent.View.
+func (m *Marker) Reset() { *m = Marker{} }
+
+// Standing implements agent.View.
+func (*Marker) Standing() string { return "" }
 
 // Finish implements agent.Finisher.
-func (Marker) Finish(_ context.Context, turn *agent.Turn) error {
-	if status := turn.End.Status; status == journal.StatusCancelled || status == journal.StatusError || len(turn.Steps()) == 0 {
+func (m *Marker) Finish(_ context.Context, turn *agent.Turn) error {
+	if status := turn.End.Status; status == journal.StatusCancelled || status == journal.StatusError || !m.recorded {
 		return nil
 	}
-	entries, err := turn.Entries()
-	if err != nil {
-		return err
-	}
-	if _, end := trees(entries); end == "" {
-		return nil
-	}
-	due := &journal.ChecksDue{Turn: evidence.Turn{Entries: entries}.Number(), Status: turn.End.Status, Found: In(turn.Steps(), turn.Conversation().Folder)}
-	if len(due.Found) == 0 && len(evidence.Uses(entries)) == 0 && !slices.ContainsFunc(userChecks(entries), passed) {
+	due := &journal.ChecksDue{Turn: m.turn, Status: turn.End.Status, Found: In(turn.Steps(), turn.Conversation().Folder)}
+	if len(due.Found) == 0 && !m.telling {
 		return nil
 	}
 	return turn.Record(due)
