@@ -117,7 +117,7 @@ func showTrials(c *console, report app.TrialReport) {
 		}
 		c.printf("%s (%s): %s.\n\n", report.Name, result.Kind, result.Verdict)
 	}
-	if report.TrialPlan.Pairs == 0 {
+	if report.Pairs == 0 {
 		c.printf("The skill is %s, and has no untried case. Assay keeps one whenever a check goes from red to green, and `assay cases add` takes your own.", report.Tier)
 	} else {
 		c.printf("The skill is %s. This took %s.", report.Tier, describeCost(report.Spent))

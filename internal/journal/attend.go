@@ -24,7 +24,7 @@ func (s *Store) Attended() bool {
 		return false
 	}
 	defer file.Close()
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK //nolint:errorlint // a bare errno
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK
 }
 
 func (s *Store) attendance() string { return filepath.Join(filepath.Dir(s.path), "locks", "live") }

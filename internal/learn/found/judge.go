@@ -89,7 +89,7 @@ func (e Examiner) runOwn(ctx context.Context, t *turn, use *journal.SkillUse) (*
 	}
 	check := &journal.SideCheck{Check: journal.Check{Command: c.Check}, Origin: journal.OriginAgent, Skill: use.ID}
 	if err := goal.Validate(journal.Goal{Checks: []string{c.Check}}); err != nil {
-		return unproven(check, err.Error()), nil //nolint:nilerr // it is the reason
+		return unproven(check, err.Error()), nil
 	}
 	if need := e.needs(record.Skill, t.Folder); need != "" {
 		return unproven(check, "it needs "+need), nil

@@ -16,7 +16,7 @@ func (c *Copy) borrow(name string) error {
 	info, err := os.Lstat(source)
 	switch _, present := c.root.Lstat(name); {
 	case c.origin == "" || err != nil || present == nil || path.Base(name) == ".git":
-		return nil
+		return nil //nolint:nilerr // there is nothing to lend
 	case info.Mode().IsRegular():
 		c.omit(name)
 		return nil
