@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/memory/remote"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/skill"
 )
@@ -25,6 +26,7 @@ type App struct {
 	// StandIn, if set, answers in place of every configured model.
 	StandIn llm.Model
 
+	outside   *remote.Link // nil without a memory service
 	opened    time.Time
 	project   Project
 	unstocked []skill.Problem
@@ -41,6 +43,7 @@ func Open(home Home) (*App, error) {
 		return nil, err
 	}
 	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}
+	a.outside = home.linkOutside(cfg, store)
 	a.stockLibrary()
 	a.Library.Hybrid = a.Hybrid
 	return a, nil
@@ -62,6 +65,9 @@ func (h Home) openLibrary() *skill.Library {
 
 // Close closes the home.
 func (a *App) Close() error {
+	if a.outside != nil {
+		a.outside.Close()
+	}
 	return errors.Join(closeHybrid(a.Hybrid), a.Library.Close(), a.Store.Close())
 }
 
@@ -74,7 +80,7 @@ func (h Home) LoadConfig() (config.Config, error) {
 	for _, assignment := range Assignments(cfg) {
 		h.secrets.Withhold(assignment.Model.KeyEnv)
 	}
-	h.secrets.Withhold(cfg.Roles.Embed.KeyEnv)
+	h.secrets.Withhold(append(cfg.ServiceSecrets(), cfg.Roles.Embed.KeyEnv)...)
 	return cfg, h.explain(err)
 }
 

@@ -69,6 +69,10 @@ func Doctor(ctx context.Context, home Home, offline bool, report func(Finding)) 
 	judge("search", detail, nil, err)
 	detail, warnings, err = examineBrains(home, cfg)
 	judge("brain", detail, warnings, err)
+	if link := home.linkOutside(cfg, nil); link != nil {
+		detail, warnings, err = examineOutside(ctx, link, offline)
+		judge("memory service", detail, warnings, err)
+	}
 	if !(&App{Config: cfg}).HasModel() {
 		judge("model", "", nil, ErrNoModel)
 		return

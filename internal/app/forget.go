@@ -114,7 +114,7 @@ func (a *App) removeMemories(erasure journal.FactErasure, texts []string) error 
 	}
 	erasure.System = func(system string) string { return notes.Without(system, texts) }
 	erasure.Context = func(attached string) string { return fact.Without(attached, ids) }
-	return a.Store.RemoveFacts(erasure)
+	return errors.Join(a.Store.RemoveFacts(erasure), a.forgetOutside(erasure.Owner, erasure.Conversations))
 }
 
 // forgetDrawnFrom removes the facts and notes that were drawn from one owner's

@@ -80,6 +80,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	plan, here := &todo.List{}, &situation{helper: helper}
 	over := a.remembering(record, a.oversee(scope, record.Owner, helper, plan, models))
 	a.addBrain(&over, record)
+	a.addOutside(&over, record)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, marker, trigger, dilution)...)}
@@ -121,6 +122,9 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
 	}
 	s.agent.Door.Tools.Hybrid = a.Hybrid
+	if a.usesOutside(record) {
+		s.agent.Finishers = append(s.agent.Finishers, a.outside)
+	}
 	if a.reflects() {
 		s.agent.Finishers = append(s.agent.Finishers, trigger)
 	}

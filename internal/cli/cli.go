@@ -82,7 +82,7 @@ func rootCommand(c *console) *cobra.Command {
 		return app.Usagef(fmt.Sprintf("See `%s --help`. Put -- before text that starts with a dash.", cmd.CommandPath()), "%v", err)
 	})
 	root.AddCommand(
-		brainCommand(c),
+		brainCommand(c), memoryServiceCommand(c),
 		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
 		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), workCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
