@@ -90,6 +90,11 @@ func (d *memoryDesk) list(_ context.Context, a *app.App, _ string) error {
 	if !a.Config.Memory.Enabled {
 		d.notice("Memory is off (memory.enabled), so the model is shown none of this.")
 	}
+	if open, err := a.UserModel().Questions(); err != nil {
+		return err
+	} else if len(open) > 0 {
+		d.notice("The user model has asked you something: see `assay memory questions`.")
+	}
 	return d.report(memories, func() {
 		d.showMemories(memories, "Nothing is remembered yet. State a fact with `assay memory add TEXT`.")
 	})

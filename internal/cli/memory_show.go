@@ -34,6 +34,9 @@ func (c *console) showMemories(memories []app.Memory, ifNone string) {
 func (c *console) showForgotten(forgotten app.Forgotten) {
 	for _, m := range forgotten.Erased {
 		c.printf("Erased: %s", text.Line(m.Text, 100))
+		if m.Source.Path != "" && m.Source.Kind != fact.FromNotes {
+			c.printf("  It was drawn from %s, which is unchanged.", m.Source.Path)
+		}
 	}
 	if len(forgotten.Conversations) == 0 {
 		c.printf("No conversation holds those words.")
