@@ -174,3 +174,20 @@ func TestKeysNeverEnterMemory(t *testing.T) {
 		t.Error("a key that was written by hand is listed")
 	}
 }
+
+func TestDeletingAConversationErasesWhatWasDrawnFromIt(t *testing.T) {
+	m := newMachine(t, "chat", (&obedient{}).respond)
+	m.ok("memory", "add", "I live in Paris.")
+	told := m.run(`Remember that I live in Zanzibar. do: call memory {"target":"user","action":"add","content":"Keeps a quokka."}`)
+	m.run("Where do I live?")
+	if listed := m.ok("memory", "list"); strings.Contains(listed, "Paris") || !strings.Contains(listed, "Zanzibar") || !strings.Contains(listed, "quokka") {
+		t.Fatalf("before:\n%s", listed)
+	}
+	m.ok("sessions", "delete", "--yes", told.Conversation)
+	if left := slices.Concat(m.filesHolding("zanzibar"), m.filesHolding("quokka")); len(left) > 0 {
+		t.Errorf("%v hold the words", left)
+	}
+	if found := m.ok("memory", "search", "live"); !strings.Contains(found, "Paris") {
+		t.Errorf("the older fact is not current again:\n%s", found)
+	}
+}

@@ -79,6 +79,9 @@ func (a *App) Forget(owner journal.Owner, name string, every bool, warn func(str
 	if err := a.removeMemories(journal.FactErasure{Owner: owner, Facts: facts}, texts); err != nil {
 		return Forgotten{}, err
 	}
+	if service := a.Config.MemoryService.Provider; service != "" {
+		warn("Your outside memory service (" + service + ") keeps what it has been sent. This erases nothing there.")
+	}
 	if every {
 		texts = append(texts, name)
 	}

@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/assay-agent/assay/internal/search"
 )
@@ -80,6 +82,13 @@ func TestRecallByMeaningFollowsAChangeOfModel(t *testing.T) {
 	}
 }
 
+// cpuTime says more than the clock on a busy machine.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func BenchmarkRecallAmong5000(b *testing.B) {
 	s := newStore(b)
 	fill(b, s, 5_000)
@@ -90,11 +99,13 @@ func BenchmarkRecallAmong5000(b *testing.B) {
 		}
 		for name, request := range map[string]string{"rare words": "where did I put item77 and w900?", "words in every fact": "what does the user keep near w0, w1 and item77?"} {
 			b.Run(fmt.Sprintf("vectors %t, %s", hybrid != nil, name), func(b *testing.B) {
+				before := cpuTime()
 				for b.Loop() {
 					if got, err := s.Search(b.Context(), request, leastWeighed); err != nil || !slices.ContainsFunc(got[:min(len(got), MaxAttached)], func(m Match) bool { return m.ID == 78 }) {
 						b.Fatalf("item77 is not among the first: %v", err)
 					}
 				}
+				b.ReportMetric((cpuTime()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 			})
 		}
 	}
