@@ -15,10 +15,10 @@ import (
 // memoryDesk is the memory commands, for the command line and the chat alike.
 type memoryDesk struct {
 	*console
-	person, group string
-	all           bool
-	limit         int
-	draft         fact.Draft
+	owner journal.Owner
+	all   bool
+	limit int
+	draft fact.Draft
 }
 
 type memoryAction func(ctx context.Context, a *app.App, words string) error
@@ -42,23 +42,16 @@ func memoryCommand(c *console) *cobra.Command {
 	forget.Flags().BoolVar(&d.all, "all", false, "erase every one that holds the words")
 	why := command("why NUMBER|WORDS", "Show where a fact came from, and what it replaced", "why 12", 1, -1, d.why)
 	for _, cmd := range []*cobra.Command{list, search, add, forget, why} {
-		cmd.Flags().StringVar(&d.person, "person", "", "the memory of the person with this `ID`, not your own")
-		cmd.Flags().StringVar(&d.group, "group", "", "the memory of the group with this `ID`")
-		cmd.PreRunE = func(*cobra.Command, []string) error {
-			if d.person != "" && d.group != "" {
-				return app.Usagef("", "give --person or --group, not both")
-			}
-			return nil
+		owner, run := ownerFlags(cmd), cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			d.owner = owner()
+			return run(cmd, args)
 		}
 	}
 	return group("memory", "What Assay remembers: list, add to or erase it", list, search, add, forget, why,
 		command("model", "Update the user model from your recent messages", "model", 0, 0, d.model),
 		command("questions", "List what the user model has asked you", "questions", 0, 0, d.questions),
 		command("answer NUMBER keep|change [TEXT]", "Answer one of those questions", "answer 31 keep", 2, -1, d.answer))
-}
-
-func (d *memoryDesk) owner() journal.Owner {
-	return journal.Owner{Person: d.person + d.group, Group: d.group != ""}
 }
 
 // memory is /memory.
@@ -83,7 +76,7 @@ func (ch *chat) memory(ctx context.Context, arg string) (string, error) {
 }
 
 func (d *memoryDesk) list(_ context.Context, a *app.App, _ string) error {
-	memories, err := a.Memories(d.owner(), d.all, d.notice)
+	memories, err := a.Memories(d.owner, d.all, d.notice)
 	if err != nil {
 		return err
 	}
@@ -104,7 +97,7 @@ func (d *memoryDesk) search(ctx context.Context, a *app.App, query string) error
 	if err := checkLimit(d.limit); err != nil {
 		return err
 	}
-	memories, err := a.SearchMemory(ctx, d.owner(), query, d.limit, d.notice)
+	memories, err := a.SearchMemory(ctx, d.owner, query, d.limit, d.notice)
 	if err != nil {
 		return err
 	}
@@ -113,7 +106,7 @@ func (d *memoryDesk) search(ctx context.Context, a *app.App, query string) error
 
 func (d *memoryDesk) add(_ context.Context, a *app.App, words string) error {
 	d.draft.Text = words
-	added, err := a.Remember(d.owner(), d.draft, d.notice)
+	added, err := a.Remember(d.owner, d.draft, d.notice)
 	if err != nil {
 		return err
 	}
@@ -124,7 +117,7 @@ func (d *memoryDesk) add(_ context.Context, a *app.App, words string) error {
 }
 
 func (d *memoryDesk) forget(_ context.Context, a *app.App, name string) error {
-	forgotten, err := a.Forget(d.owner(), name, d.all, d.notice)
+	forgotten, err := a.Forget(d.owner, name, d.all, d.notice)
 	if forgotten.Erased == nil {
 		return err
 	}
@@ -132,7 +125,7 @@ func (d *memoryDesk) forget(_ context.Context, a *app.App, name string) error {
 }
 
 func (d *memoryDesk) why(_ context.Context, a *app.App, name string) error {
-	story, err := a.WhyMemory(d.owner(), name, d.notice)
+	story, err := a.WhyMemory(d.owner, name, d.notice)
 	if err != nil {
 		return err
 	}
