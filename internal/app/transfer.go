@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
-	"github.com/assay-agent/assay/internal/journal/transfer"
+	"github.com/assay-agent/assay/internal/transfer"
 )
 
 const (

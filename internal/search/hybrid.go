@@ -151,7 +151,7 @@ func (h *Hybrid) Embed(ctx context.Context, texts []string) ([]Vector, error) {
 	}
 	vectors := make([]Vector, len(raw))
 	for i := range raw {
-		vectors[i] = unit(raw[i])
+		vectors[i] = unit(slices.Clone(raw[i]))
 	}
 	return vectors, nil
 }

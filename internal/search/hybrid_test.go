@@ -64,7 +64,7 @@ func TestOutageIsToldOnceAndPasses(t *testing.T) {
 
 func TestStems(t *testing.T) {
 	for word, want := range map[string]string{
-		"caresses": "caress", "ponies": "poni", "agreed": "agre", "hopping": "hop", "filing": "file", "relational": "relat",
+		"caresses": "caress", "ponies": "poni", "feed": "feed", "hopping": "hop", "filing": "file", "relational": "relat",
 		"generalization": "gener", "adoption": "adopt", "controlling": "control", "bought": "bui", "buying": "bui", "is": "is", "día": "día",
 	} {
 		if got := Stem(word); got != want {

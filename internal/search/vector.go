@@ -17,13 +17,15 @@ type Embedder interface {
 // Vector has length 1, or is all zeros for a text of which the model knows nothing.
 type Vector []float32
 
-func unit(raw []float32) Vector {
-	length := math.Sqrt(Vector(raw).Similarity(raw))
-	v := make(Vector, len(raw))
-	if length > 0 && !math.IsInf(length, 0) {
-		for i, x := range raw {
-			v[i] = float32(float64(x) / length)
-		}
+// unit scales a vector in place.
+func unit(v Vector) Vector {
+	length := math.Sqrt(v.Similarity(v))
+	if length == 0 || math.IsInf(length, 0) || math.IsNaN(length) {
+		clear(v)
+		return v
+	}
+	for i, x := range v {
+		v[i] = float32(float64(x) / length)
 	}
 	return v
 }

@@ -26,12 +26,14 @@ type corpus struct {
 
 type message struct {
 	seq            uint32
-	day            int32 // since 1970, in the asker's time zone
+	minute         int32 // since 1970, by the asker's clock
 	previous, next int32 // within its sitting
 	sitting        int32
 	length         uint16
 	traits         traits
 }
+
+func (m *message) day() int32 { return m.minute / (24 * 60) }
 
 func (c *corpus) place(seq int64) int32 {
 	if seq < 0 || seq >= int64(len(c.places)) {
@@ -60,7 +62,6 @@ func load(tx *sql.Tx, q Query) (*corpus, error) {
 	var (
 		block                      int64
 		records, within, leftOut   sql.RawBytes
-		minutes                    = make([]int32, 1, count)
 		exchanged, wordsInExchange float64
 	)
 	err = each(tx, `SELECT block, records, postings, (SELECT postings FROM history_words AS w WHERE w.block = b.block AND word = ?2)
@@ -81,10 +82,10 @@ func load(tx *sql.Tx, q Query) (*corpus, error) {
 				if millis < from || millis >= to {
 					continue
 				}
-				m := message{seq: uint32(seq), day: dayOf(millis/1000, offset), length: le.Uint16(record[12:]), traits: traits(record[14])}
-				at, minute := int32(len(c.messages)), int32(millis/60_000)
+				m := message{seq: uint32(seq), minute: int32((millis/1000 + int64(offset)) / 60), length: le.Uint16(record[12:]), traits: traits(record[14])}
+				at := int32(len(c.messages))
 				previous := c.place(seq - int64(le.Uint32(record[8:])))
-				if pause := minute - minutes[previous]; previous != none && max(pause, -pause) < int32(sittingGap/time.Minute) {
+				if pause := m.minute - c.messages[previous].minute; previous != none && max(pause, -pause) < int32(sittingGap/time.Minute) {
 					m.previous, m.sitting, c.messages[previous].next = previous, c.messages[previous].sitting, at
 				} else {
 					m.sitting = int32(c.sittings)
@@ -93,7 +94,7 @@ func load(tx *sql.Tx, q Query) (*corpus, error) {
 				if m.traits&isAside == 0 {
 					exchanged, wordsInExchange = exchanged+1, wordsInExchange+float64(m.length)
 				}
-				c.messages, minutes, c.places[seq] = append(c.messages, m), append(minutes, minute), at
+				c.messages, c.places[seq] = append(c.messages, m), at
 			}
 		})
 	c.meanLength = float32((wordsInExchange + 1) / (exchanged + 1))

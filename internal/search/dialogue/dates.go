@@ -10,16 +10,14 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-func dayOf(unix int64, zoneOffset int) int32 {
-	return int32((unix + int64(zoneOffset)) / secondsPerDay)
-}
+func dayOf(t time.Time) int32 { return int32(t.Unix() / secondsPerDay) }
 
 // period is the days from first to last.
 type period struct{ first, last int32 }
 
 func periodOf(year int, month time.Month, day, months, days int) period {
 	start := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	return period{dayOf(start.Unix(), 0), dayOf(start.AddDate(0, months, days-1).Unix(), 0)}
+	return period{dayOf(start), dayOf(start.AddDate(0, months, days-1))}
 }
 
 // yearsBack is how many years a date without one may lie in.

@@ -50,7 +50,16 @@ func Search(tx *sql.Tx, q Query) ([]int64, error) {
 	}
 	places := best.places()
 	if q.Vector != nil {
-		if places, err = r.withMeaning(q, places); err != nil {
+		// The scan of all signs is spared when what it adds could hardly place.
+		plenty := len(places) == best.size && best.entries[q.Limit-1].score >= beyondMeaning
+		if !plenty {
+			nearest, err := r.nearest(q.Model, q.Vector, q.Limit+bestByMeaning)
+			if err != nil {
+				return nil, err
+			}
+			places = append(places, nearest...)
+		}
+		if places, err = r.withMeaning(q, places, len(best.entries) > 0); err != nil {
 			return nil, err
 		}
 	}
@@ -74,14 +83,14 @@ func (r *ranking) isFound(at int32) bool {
 		return r.direct[at] || r.named[at]
 	}
 	m := &r.messages[at]
-	return r.scores[at] > 0 || r.named[at] && r.sittings[m.sitting] > 0 || r.periods != nil && timeliness(r.periods, m.day) > 0
+	return r.scores[at] > 0 || r.named[at] && r.sittings[m.sitting] > 0 || r.periods != nil && timeliness(r.periods, m.day()) > 0
 }
 
 // score adds up what speaks for a message's topic, and scales that by how well it fits the rest of the query.
 func (r *ranking) score(at int32, meaning float32) float32 {
 	const least = 1e-3
 	m := &r.messages[at]
-	timely := timeliness(r.periods, m.day)
+	timely := timeliness(r.periods, m.day())
 	score := least + meaningWeight*meaning + dateWeight*timely
 	if r.bestScore > 0 {
 		score += r.scores[at]/r.bestScore + sittingWeight*r.sittings[m.sitting]/r.bestSitting
@@ -96,13 +105,9 @@ func (r *ranking) score(at int32, meaning float32) float32 {
 	return score
 }
 
-// withMeaning ranks the best messages by words, and the nearest by vectors, by both.
-func (r *ranking) withMeaning(q Query, places []int32) ([]int32, error) {
-	nearest, err := r.nearest(q.Model, q.Vector, q.Limit+bestByMeaning)
-	if err != nil {
-		return nil, err
-	}
-	candidates := slices.Compact(slices.Sorted(slices.Values(append(nearest, places...))))
+// withMeaning ranks some messages by words and vectors together.
+func (r *ranking) withMeaning(q Query, places []int32, wordsFound bool) ([]int32, error) {
+	candidates := slices.Compact(slices.Sorted(slices.Values(places)))
 	similarities, err := r.similarities(q.Model, q.Vector, candidates)
 	if err != nil || len(similarities) == 0 {
 		return places, err
@@ -117,7 +122,7 @@ func (r *ranking) withMeaning(q Query, places []int32) ([]int32, error) {
 	usual := all[(len(all)-1)/2]
 	best := podium{size: q.Limit}
 	for _, at := range candidates {
-		if r.isFound(at) || similarities[at] >= search.Related && (!r.keyword || len(places) == 0) {
+		if r.isFound(at) || similarities[at] >= search.Related && (!r.keyword || !wordsFound) {
 			best.offer(at, r.score(at, max(similarities[at]-usual, 0)))
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	sittingWeight = 0.2
 	meaningWeight = 1.0
 	dateWeight    = 0.1
+
+	beyondMeaning = 0.5 // a score that meaning alone seldom reaches
 )
 
 // What scales it.

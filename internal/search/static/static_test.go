@@ -84,9 +84,9 @@ func TestDownload(t *testing.T) {
 		}
 		switch asked.Store(r.Header.Get("Range")); attempts.Add(1) {
 		case 1:
-			w.Write(bytes.ToUpper(matrix))
+			_, _ = w.Write(bytes.ToUpper(matrix))
 		case 2:
-			w.Write(matrix[:50])
+			_, _ = w.Write(matrix[:50])
 		default:
 			hub.ServeHTTP(w, r)
 		}
