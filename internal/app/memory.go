@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/agent/prompt"
@@ -14,7 +13,6 @@ import (
 	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/memory/notes"
-	"github.com/assay-agent/assay/internal/tool"
 )
 
 var errMemoryOff = Usagef("Turn it on with `assay config set memory.enabled true`.", "memory is off")
@@ -68,7 +66,7 @@ func (a *App) remembers(record *journal.Conversation) bool {
 
 // remembering adds memory to what surrounds the agent in a conversation.
 func (a *App) remembering(record *journal.Conversation, o oversight) oversight {
-	if o.guards = slices.Insert(o.guards, 0, tool.Guard(fact.UsersOwn{})); !a.remembers(record) {
+	if !a.remembers(record) {
 		return o
 	}
 	owner := record.Owner
