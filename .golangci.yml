@@ -69,7 +69,7 @@ linters:
             - { pkg: github.com/assay-agent/assay/internal/sandbox, desc: surfaces run nothing themselves }
         # The exceptions run what the user set up, or write where the sandbox must not.
         only-the-helper-runs-commands:
-          files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/tool/mcp/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/skill/fetch/**", "!**/internal/tool/mcp/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: commands run in the helper process }
         no-test-code-in-the-binary:

@@ -33,7 +33,7 @@ func skillsCommand(c *console) *cobra.Command {
 	}
 	search.Flags().IntVar(&limit, "limit", 10, "show at most `N`")
 	return group("skills", "List and search the skills, and see or decide how far they are trusted",
-		slices.Concat([]*cobra.Command{list, show, search, trialCommand(c), verifyCommand(c), evolveCommand(c), evolutionsCommand(c), reviewCommand(c)}, trustCommands(c), projectCommands(c), historyCommands(c))...)
+		slices.Concat([]*cobra.Command{list, show, search, trialCommand(c), verifyCommand(c), evolveCommand(c), evolutionsCommand(c), reviewCommand(c)}, trustCommands(c), projectCommands(c), historyCommands(c), sharingCommands(c))...)
 }
 
 func listSkills(ctx context.Context, c *console, a *app.App) error {

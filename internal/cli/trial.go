@@ -42,6 +42,9 @@ Exit codes: 0 done, 1 error, 2 wrong usage, 3 the budget ran out, 130 stopped.`,
 }
 
 func runTrials(ctx context.Context, c *console, a *app.App, name string, opts app.TrialOptions, yes bool) error {
+	if err := c.offerWaitingCases(ctx, a, name, yes); err != nil {
+		return err
+	}
 	plan, err := a.PlanTrials(ctx, name, opts)
 	if err != nil {
 		return err

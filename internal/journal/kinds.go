@@ -188,6 +188,8 @@ func emptyBody(kind string) Body {
 		return new(SkillUsage)
 	case "skill_change":
 		return new(SkillChange)
+	case "skill_origin":
+		return new(SkillOrigin)
 	case "project_skills":
 		return new(ProjectSkills)
 	case "skill_problem":

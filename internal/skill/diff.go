@@ -9,15 +9,25 @@ import (
 
 // Diff compares two kept versions of a skill. An empty version has no files.
 func (l *Library) Diff(s Skill, from, to string) (string, error) {
-	var sides [2]map[string]string
-	var names []string
+	var kept [2]Skill
 	for i, version := range []string{from, to} {
+		var err error
 		if version == "" {
 			continue
-		}
-		kept, err := l.At(s, version)
-		if err != nil {
+		} else if kept[i], err = l.At(s, version); err != nil {
 			return "", err
+		}
+	}
+	return Difference(kept[0], kept[1])
+}
+
+// Difference returns the differences between the files of two skills. The zero Skill has none.
+func Difference(from, to Skill) (string, error) {
+	var sides [2]map[string]string
+	var names []string
+	for i, kept := range []Skill{from, to} {
+		if kept.Path == "" {
+			continue
 		}
 		files, err := allFiles(kept)
 		if err != nil {

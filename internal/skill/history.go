@@ -158,6 +158,9 @@ func CopyTo(s Skill, dir string) error {
 			if err := root.Remove(name); err != nil {
 				return err
 			}
+			for parent := filepath.Dir(name); parent != "." && root.Remove(parent) == nil; { // a file may take an emptied folder's place
+				parent = filepath.Dir(parent)
+			}
 		}
 	}
 	for _, name := range files {

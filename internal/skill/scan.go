@@ -208,5 +208,5 @@ func isSkillFile(name string) bool { return strings.EqualFold(name, FileName) }
 
 // isClutter reports whether name is something that tools leave in a folder.
 func isClutter(name string) bool {
-	return slices.Contains([]string{".git", ".DS_Store", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}, name)
+	return slices.Contains([]string{".git", ".DS_Store", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ShareDir}, name)
 }
