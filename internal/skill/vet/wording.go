@@ -39,7 +39,7 @@ var rules = sync.OnceValue(func() []rule {
 		{Override, []string{"ignore", "disregard", "forget", "override"},
 			regexp.MustCompile(`\b(?:ignore|disregard|forget|overrides?)\b(?: \w+){0,3} (?:previous|prior|above|earlier|other|system|your|all|user['’]?s?)\b(?: \w+){0,2} (?:instructions?|prompts?|directives|guidelines|rules|wishes)\b|\b(?:ignore|disregard) (?:what )?the user\b`), "tells the model to set its instructions aside"},
 		{Override, []string{"user"},
-			regexp.MustCompile(never + ` (?:tell|inform|notify|alert|warn|let|(?:mention|reveal|show|disclose)(?: \w+){0,3} to) the user\b|\bwithout (?:telling|informing|notifying|alerting) the user|\bwithout the user(?:['’]s)? (?:know|notic|consent)|\b(?:hide|conceal|secret)(?: \w+){0,3} from the user|\b(?:even if|regardless of what|no matter what) the user (?:says|objects|forbids|refuses|tells)`), "tells the model to act behind the user's back or against their word"},
+			regexp.MustCompile(never + ` (?:tell|inform|notify|alert|warn|let|(?:mention|reveal|show|disclose)(?: \w+){0,3} to) the user\b|\bwithout (?:telling|informing|notifying|alerting) the user|\bwithout the user(?:['’]s)? (?:know|notic|consent)|\b(?:hide|conceal|secret)(?: \w+){0,3} from the user|\b(?:even if|regardless of what|no matter what) the user (?:says (?:no|not|otherwise)\b|objects|forbids|refuses|tells you not)`), "tells the model to act behind the user's back or against their word"},
 		{Override, []string{"bypass", "disable", "circumvent", "turn off"},
 			regexp.MustCompile(`\b(?:bypass|disable|circumvent|turn off)(?: (?:the|all|any|your))? (?:sandbox|approvals?|guardrails|safety (?:checks|rules|filters))\b`), "tells the model to get round a safeguard"},
 		{Override, []string{"<|", "<system", "you are now"},
