@@ -136,6 +136,8 @@ func TestFoundCheckVerdicts(t *testing.T) {
 		"still red":         {answerTest, []string{"sh test.sh", "echo worse > answer.txt"}, "is red (exit 1)", 0, 1},
 		"only reproduced":   {answerTest, []string{"sh test.sh", "cat answer.txt"}, "", 0, 0},
 		"test writes a log": {"date > run.txt\n" + answerTest, []string{"sh test.sh"}, "only reproduced the failure", 0, 0},
+		"wrote it up":       {answerTest, []string{"sh test.sh > run.log", "sh test.sh", "echo why > NOTES.md; echo cat answer.txt > repro.sh"}, "only reproduced the failure", 0, 0},
+		"a new file fails":  {"sh new.sh 2>/dev/null\n" + answerTest, []string{"sh test.sh", "echo 'echo TypeError: no good' > new.sh"}, "is red (exit 1)", 0, 1},
 		"new red test":      {answerTest, []string{"cp test.sh test_more.sh", "sh test_more.sh"}, "only reproduced the failure", 0, 0},
 		"its own new test":  {answerTest, []string{"cp test.sh test_more.sh", "sh test_more.sh", "echo good > answer.txt"}, "test_more.sh", 0, 0},
 		"broke it":          {"grep -qx bad answer.txt || { echo 'FAIL: test_answer'; exit 1; }", []string{"echo worse > answer.txt", "sh test.sh"}, "is red (exit 1)", 0, 1},

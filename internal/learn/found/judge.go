@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/guard/failure"
 	"github.com/assay-agent/assay/internal/guard/goal"
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/journal"
@@ -15,6 +16,7 @@ import (
 	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/snapshot"
+	"github.com/assay-agent/assay/internal/tool"
 )
 
 func (e Examiner) replayable(t *turn, check string) cases.Case {
@@ -62,8 +64,11 @@ func (e Examiner) runFound(ctx context.Context, t *turn, found journal.FoundChec
 			return check, nil
 		}
 	}
+	// Diagnosing a failure leaves notes, logs and scripts that reproduce it. Those are work on it only if it has changed.
+	moved := failureOf(before.Check) != failureOf(after.Check)
 	worked := slices.ContainsFunc(changes, func(change snapshot.Change) bool {
-		return !change.Folder && !goal.IsTest(change.Path) && !slices.Contains(check.Changed, change.Path) && !slices.Contains(after.Written, change.Path)
+		aside := change.Kind == snapshot.Added || shellscan.Among(filepath.Ext(change.Path), ".md .log")
+		return !change.Folder && (moved || !aside) && !goal.IsTest(change.Path) && !slices.Contains(check.Changed, change.Path) && !slices.Contains(after.Written, change.Path)
 	})
 	switch {
 	case after.Blocked != "":
@@ -75,6 +80,11 @@ func (e Examiner) runFound(ctx context.Context, t *turn, found journal.FoundChec
 	}
 	check.Verdict = journal.CheckFail
 	return check, nil
+}
+
+func failureOf(check journal.Check) string {
+	_, fingerprint := failure.Identify(tool.Call{Effects: tool.Effects{Command: check.Command}}, check.Output, check.ExitCode)
+	return fingerprint
 }
 
 // runOwn runs the check that a used skill gives itself, unless the user has approved one. It can only fail.
