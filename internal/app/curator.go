@@ -34,7 +34,8 @@ type CuratorChanges struct {
 	Archived []string `json:"archived"`
 	Merges   []Merge  `json:"merges"` // proposed by a run, landed by apply, taken back by rollback
 	Restored []string `json:"restored"`
-	Skipped  []string `json:"skipped"` // each with its cause
+	Skipped  []string `json:"skipped"`           // each with its cause
+	Waiting  []Merge  `json:"waiting,omitempty"` // merges that an apply left, because they were not named
 }
 
 // Merge is skills that are folded into one.

@@ -125,8 +125,8 @@ func (a *App) suggestions(ctx context.Context, log []journal.Entry) (open sugges
 	return open, nil
 }
 
-// ApplySuggestions accepts the curator's merges and archives what it suggested:
-// all, or those named. By name it also archives a skill that was only marked.
+// ApplySuggestions archives what the curator suggested: all, or those named. Only by name does it
+// archive a skill that was just marked, or accept a merge, since likeness of words can mislead.
 func (a *App) ApplySuggestions(ctx context.Context, names []string, progress Progress) (CuratorChanges, error) {
 	changes := noChanges()
 	release, err := a.claimCurator()
@@ -143,6 +143,9 @@ func (a *App) ApplySuggestions(ctx context.Context, names []string, progress Pro
 		return changes, err
 	}
 	plan, err := open.plan(names)
+	if len(names) == 0 {
+		changes.Waiting = open.mergesLeftBy(plan)
+	}
 	if err != nil || len(plan.Steps) == 0 {
 		return changes, err
 	}
@@ -154,6 +157,18 @@ func (a *App) ApplySuggestions(ctx context.Context, names []string, progress Pro
 		return err
 	})
 	return changes, err
+}
+
+func (open suggestions) mergesLeftBy(plan *journal.Curation) []Merge {
+	var left CuratorChanges
+	for _, p := range open.merges {
+		if !slices.ContainsFunc(plan.Steps, func(s journal.CuratorStep) bool {
+			return s.Skill.ID == p.ID || slices.Contains(p.Wanted.Absorbs, s.Skill)
+		}) {
+			left.note(journal.CuratorStep{Skill: p.SkillRef, Absorbs: p.Wanted.Absorbs}, nil)
+		}
+	}
+	return left.Merges
 }
 
 // plan gives each skill one step. Where a skill is both unused and part of a merge, it is archived.
@@ -179,7 +194,7 @@ func (open suggestions) plan(names []string) (*journal.Curation, error) {
 		}
 	}
 	for _, p := range open.merges {
-		if named(p.SkillRef) || len(names) == 0 {
+		if named(p.SkillRef) {
 			add(journal.CuratorStep{Skill: p.SkillRef, Absorbs: p.Wanted.Absorbs, Reason: p.Wanted.Reason})
 		}
 	}

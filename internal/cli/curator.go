@@ -42,7 +42,7 @@ func curatorCommand(c *console) *cobra.Command {
 		return cmd
 	}
 	apply := changing(&cobra.Command{
-		Use: "apply [NAME | CATEGORY | GLOB]...", Short: "Accept the last run's suggestions and merges: all, or those named",
+		Use: "apply [NAME | CATEGORY | GLOB]...", Short: "Archive what the last run suggested; by name, also accept its merges",
 		Example: "  assay curator apply\n  assay curator apply old-deploy 'scratch-*'",
 	}, "Merged", func(ctx context.Context, a *app.App, names []string) (app.CuratorChanges, error) {
 		return a.ApplySuggestions(ctx, names, c.count)
@@ -126,13 +126,21 @@ func (c *console) showChanges(changes app.CuratorChanges, merged string) {
 	for _, skipped := range changes.Skipped {
 		c.notice("Skipped " + skipped)
 	}
+	for _, merge := range changes.Waiting {
+		c.paragraph("", "Not merged: "+describeMerge(merge)+".")
+	}
+	if len(changes.Waiting) > 0 {
+		c.progress(howToMerge)
+	}
 	switch {
-	case len(changes.Archived)+len(changes.Merges)+len(changes.Restored)+len(changes.Skipped) == 0:
+	case len(changes.Archived)+len(changes.Merges)+len(changes.Restored)+len(changes.Skipped)+len(changes.Waiting) == 0:
 		c.progress("There was nothing to do. `assay curator status` shows what waits.")
-	case merged == "Merged":
+	case merged == "Merged" && changes.Number != 0:
 		c.progress("`assay curator rollback` undoes this.")
 	}
 }
+
+const howToMerge = "`assay skills proposals` shows each merge, and `assay curator apply NAME` accepts the one into NAME."
 
 func describeMerge(merge app.Merge) string {
 	return strings.Join(merge.Absorbs, ", ") + " into " + merge.Into
@@ -165,7 +173,10 @@ func (c *console) showCuratorStatus(status app.CuratorStatus) {
 		}
 		c.printf("%s", line)
 	})
-	if len(status.Suggested)+len(status.Merges) > 0 {
+	if len(status.Merges) > 0 {
+		c.progress(howToMerge)
+	}
+	if len(status.Suggested) > 0 {
 		c.progress("`assay curator apply` accepts what is suggested.")
 	}
 }

@@ -67,9 +67,9 @@ func (c *console) showCuratorReport(r app.CuratorReport, all bool) {
 		return
 	}
 	if len(r.Merges) > 0 {
-		c.progress("`assay skills proposals` shows each merge.")
+		c.progress(howToMerge)
 	}
-	if len(groups["Suggested for the archive"])+len(r.Merges) > 0 {
+	if len(groups["Suggested for the archive"]) > 0 {
 		c.progress("`assay curator apply` accepts what is suggested.")
 	}
 	if len(r.Archived)+len(r.Merges) > 0 {
