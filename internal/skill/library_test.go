@@ -236,3 +236,27 @@ func TestEightProcessesShareANewIndex(t *testing.T) {
 		t.Errorf("%d skills, and a body of\n%s", len(skills), body)
 	}
 }
+
+func TestALoopsStampOutlastsChangesRoundIt(t *testing.T) {
+	root := t.TempDir()
+	loop := Problem{Path: filepath.Join(root, "loop")}
+	check(t, os.Symlink(".", loop.Path))
+	before := loop.Stamp()
+	check(t, os.Chtimes(root, time.Time{}, time.Unix(1, 0)))
+	if loop.Stamp() != before {
+		t.Error("it would be named again")
+	}
+}
+
+func TestAnEditorsFilesAreNoPartOfAVersion(t *testing.T) {
+	lib := library(t, map[string]string{})
+	put(t, lib.Root(), "ship/SKILL.md", source("ship", "d", "b"))
+	s := must(lib.Get(t.Context(), "ship"))
+	before := must(Version(s))
+	for _, name := range []string{".SKILL.md.swp", "SKILL.md~", ".#SKILL.md", "._SKILL.md", ".env"} {
+		put(t, s.Dir(), name, "x")
+		if same := must(Version(s)) == before; same != (name != ".env") {
+			t.Errorf("%s: the version is the same: %v", name, same)
+		}
+	}
+}

@@ -27,7 +27,8 @@ func (p Problem) String() string {
 // Stamp is a number that changes when what is at Path does.
 func (p Problem) Stamp() int64 {
 	var st unix.Stat_t
-	if unix.Stat(p.Path, &st) != nil && unix.Lstat(p.Path, &st) != nil {
+	// A link to a folder stands for itself, since that folder may change for other reasons.
+	if (unix.Stat(p.Path, &st) != nil || st.Mode&unix.S_IFMT == unix.S_IFDIR) && unix.Lstat(p.Path, &st) != nil {
 		return 0
 	}
 	return stampOf(&st)

@@ -208,5 +208,12 @@ func isSkillFile(name string) bool { return strings.EqualFold(name, FileName) }
 
 // isClutter reports whether name is something that tools leave in a folder.
 func isClutter(name string) bool {
-	return slices.Contains([]string{".git", ".DS_Store", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ShareDir}, name)
+	return slices.Contains([]string{".git", ".DS_Store", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".pytest_cache", "Thumbs.db", ShareDir}, name) ||
+		isEditorFile(name)
+}
+
+// isEditorFile recognises swap, lock and backup files: opening a skill in an editor does not change it.
+func isEditorFile(name string) bool {
+	swap := strings.HasSuffix(name, ".swp") || strings.HasSuffix(name, ".swo")
+	return strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") || swap && name[0] == '.'
 }

@@ -148,6 +148,9 @@ func (c *court) rule(entry journal.Entry, verdict *journal.Verdict) {
 	case journal.RuleReject:
 		s.Approved, s.Rejected, c.rejection = false, true, verdict.Reason
 	case journal.RuleWithdraw:
+		if s.Approved {
+			c.pardon = 0 // what the approval set aside counts again
+		}
 		s.Approved, s.Rejected = false, false
 	}
 	c.note(entry, item)

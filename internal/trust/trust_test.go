@@ -251,3 +251,16 @@ func TestStatistics(t *testing.T) {
 		}
 	}
 }
+
+func TestWithdrawingAnApprovalTakesBackItsPardon(t *testing.T) {
+	l := newLife().play("blame blame")
+	for _, c := range []struct {
+		ruling journal.Ruling
+		want   Tier
+	}{{journal.RuleApprove, Recommended}, {journal.RuleWithdraw, Quarantined}} {
+		l.add("", &journal.Verdict{SkillRef: l.ref, Ruling: c.ruling})
+		if got := Judge(Subject{SkillRef: l.ref}, l.entries, l.now).Tier; got != c.want {
+			t.Errorf("after %s it is %s", c.ruling, got)
+		}
+	}
+}

@@ -43,14 +43,16 @@ type Line struct {
 }
 
 type patterns struct {
-	warningHeading, deniedBefore, deniedAfter, placeholder, optional, span, hereDocument *regexp.Regexp
+	warningHeading, warningTitle, warningLabel, deniedBefore, deniedAfter, placeholder, optional, span, hereDocument *regexp.Regexp
 }
 
 var re = sync.OnceValue(func() patterns {
 	return patterns{
-		warningHeading: regexp.MustCompile(`(?i)pitfall|gotcha|mistake|anti-?pattern|avoid|don['’]?t|do not|what (failed|not)|wrong|alternatives|known (issue|problem)|error messages`),
-		deniedBefore:   regexp.MustCompile(`(?i)(\b(never|not|avoid|instead of|rather than|no longer|without|replaces|was)|n['’]t)( (ever|just|run|running|use|using|call|calling|try|the|old|plain))*:? *$`),
-		deniedAfter:    regexp.MustCompile(`(?i)^ *\(?(now )?(fails|failed|does not|doesn['’]t|did not|no longer|will fail|won['’]t|is (not|gone|deprecated|broken|wrong)|was (removed|renamed)|returns 4(04|10)|used to)`),
+		warningHeading: regexp.MustCompile(`(?i)pitfall|gotcha|mistake|anti-?pattern|^\W*avoid|avoid\W*$|don['’]?t|do not|did(n['’]t| not) work|what (failed|not)|failed (attempt|approach)|dead end|wrong|alternatives|known (issue|problem)|error messages`),
+		warningTitle:   regexp.MustCompile(`(?i)^\W*(common |known )?(pitfalls?|gotchas?|mistakes|failed attempts|what failed|what did(n['’]t| not) work)\W*$`),
+		warningLabel:   regexp.MustCompile(`(?i)^\W*(pitfalls?|gotchas?|failed|wrong|bad)\W*:`),
+		deniedBefore:   regexp.MustCompile(`(?i)(\b(never|not|dont|avoid|instead of|rather than|no longer|without|replaces|was)|n['’]t)( (ever|just|run|running|use|using|call|calling|try|the|old|plain))*:? *$`),
+		deniedAfter:    regexp.MustCompile(`(?i)^ *\(?(now )?(fails|failed|does not|doesn['’]?t|did not|no longer|will fail|won['’]?t|is (not|gone|deprecated|broken|wrong)|was (removed|renamed)|returns 4(04|10)|used to)`),
 		placeholder:    regexp.MustCompile(`<[\pL_][\pL\d_ .,/|:-]*>|\{\{[^{}]*\}\}|\$\{\w+\}|\{[\pL_][\w-]*\}|\bYOUR_\w+|\byour[-_][\w-]+|/?\bpath/to/\S*|\S*\bexample\.(com|org|net)\S*|…| \.\.\.(\s|$)`),
 		optional:       regexp.MustCompile(` \[[-\pL][^\[\]]*\](\.\.\.)?`),
 		hereDocument:   regexp.MustCompile(`[^<]<<-? *['"]?(\w+)`),
@@ -61,6 +63,7 @@ var re = sync.OnceValue(func() patterns {
 // Of returns a skill's lines in order. What it names only to warn against is left out.
 func Of(s skill.Skill) []Line {
 	r := reader{dir: s.Dir(), first: s.BodyLine, source: strings.Split(s.Body, "\n")}
+	const labelLevel = 7 // of a title that is only a line of its own, which any heading ends
 	warningLevel := 0
 	for ; r.at < len(r.source) && len(r.found) < maxLines; r.at++ {
 		line := strings.TrimSpace(r.source[r.at])
@@ -72,10 +75,15 @@ func Of(s skill.Skill) []Line {
 			if level <= warningLevel {
 				warningLevel = 0
 			}
-			if warningLevel == 0 && level > 1 && re().warningHeading.MatchString(line) {
+			if warningLevel == 0 && (level > 1 && re().warningHeading.MatchString(line) || re().warningTitle.MatchString(line)) {
 				warningLevel = level
 			}
-		case warningLevel == 0 && line != "" && len(line) <= maxLineBytes:
+		case line == "" || len(line) > maxLineBytes:
+		case warningLevel == 0 && re().warningTitle.MatchString(line):
+			warningLevel = labelLevel
+		case warningLevel == labelLevel && strings.HasPrefix(line, "**") && strings.HasSuffix(strings.TrimSuffix(line, ":"), "**"):
+			warningLevel = 0
+		case warningLevel == 0 && !re().warningLabel.MatchString(line):
 			r.prose(line)
 		}
 	}
@@ -106,7 +114,7 @@ func (r *reader) block(fence string, wanted bool) {
 	for r.at++; r.at < len(r.source) && !strings.HasPrefix(strings.TrimSpace(r.source[r.at]), marker); {
 		r.at++
 	}
-	if !wanted || !shell && language != "" {
+	if !wanted || !shell && language != "" && !shellscan.Among(language, "text txt plaintext") {
 		return
 	}
 	code := r.source[start:r.at]

@@ -42,3 +42,14 @@ its output
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWarningsAreNoSteps(t *testing.T) {
+	for _, warning := range []string{
+		"# Pitfalls\n- `bad`\n# Then", "**Pitfalls**\n- `bad`\n**Steps:**", "Gotchas:\n- `bad`\n### Then", "## Failed attempts\n`bad`\n## Then",
+		"## What to avoid\n`bad`\n## Steps to avoid downtime", "- **Pitfall:** `bad` exits with 2.",
+	} {
+		if got := Of(skill.Skill{Body: warning + "\n`good`"}); len(got) != 1 || got[0].Text != "good" {
+			t.Errorf("%q: got %+v", warning, got)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/assay-agent/assay/internal/guard/failure"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill/lines"
 	"github.com/assay-agent/assay/internal/tool"
@@ -78,7 +77,9 @@ func (r Run) attempted() bool {
 }
 
 // Worked reports whether the line succeeded, with no failure hidden in it.
-func (r Run) Worked() bool { return r.Result.Status == tool.StatusOK && r.Result.Fingerprint == "" }
+func (r Run) Worked() bool {
+	return r.Result.Status == tool.StatusOK && r.Result.Fingerprint == "" && !r.Transient()
+}
 
 // Derive returns the facts that a turn establishes: which skills it used, which
 // of their lines worked or were wrong, and how its checks came out.
@@ -227,27 +228,4 @@ func credit(turn Turn, uses []*journal.SkillUse, check journal.SideCheck) (outco
 		}
 	}
 	return outcomes
-}
-
-// outage reports whether a red check may be down to a passing fault: its own, or one that the work never got past.
-func outage(turn Turn, check journal.Check) bool {
-	if check.ExitCode < 0 || failure.Classify(check.Output, check.ExitCode) == tool.ClassTransient {
-		return true
-	}
-	runs := Runs(turn.Entries)
-	for i, run := range runs {
-		recovered := func(later Run) bool { return later.Command == run.Command && later.Result.Class != tool.ClassTransient }
-		if run.Transient() && !slices.ContainsFunc(runs[i+1:], recovered) {
-			return true
-		}
-	}
-	return false
-}
-
-// Transient reports whether the line met a fault that may pass by itself, even if its exit code hid that.
-func (r Run) Transient() bool {
-	if r.Result.Status == tool.StatusOK && r.Result.Fingerprint != "" {
-		return failure.Classify(failure.Output(r.Result.Text), 0) == tool.ClassTransient
-	}
-	return r.Result.Class == tool.ClassTransient
 }

@@ -60,6 +60,7 @@ func TestBlameOnRealErrors(t *testing.T) {
 			return
 		}
 		w.WriteHeader(status)
+		fmt.Fprintf(w, `{"message":%q}`, http.StatusText(status))
 	}))
 	defer server.Close()
 	const none = journal.Fault("")
@@ -88,7 +89,17 @@ func TestBlameOnRealErrors(t *testing.T) {
 		{"`sed 's/a/b' data.txt`", "sed 's/a/b' data.txt", journal.FaultSyntax},
 		{"`curl -fsS URL/v1/old`", "curl -fsS URL/v1/old", journal.FaultGone},
 		{"`curl -s $API/v1/nope`", "curl -s URL/v1/nope", journal.FaultGone},
+		{"`curl -s URL/v1/old`", "curl -s URL/v1/old", journal.FaultGone},
+		{`Run "frobnicate --all" first.`, "frobnicate --all", journal.FaultProgram},
+		{"Run **frobnicate --all** first.", "frobnicate --all", journal.FaultProgram},
+		{`Then: frobnicate --name "a b"`, "frobnicate --name 'a b'", journal.FaultProgram},
+		{"1. frobnicate", "frobnicate", journal.FaultProgram},
+		{"```text\nfrobnicate --all\n```", "frobnicate --all", journal.FaultProgram},
+		{"## Steps to avoid downtime\n`frobnicate --all`", "frobnicate --all", journal.FaultProgram},
 
+		{"Don't run frobnicate --all.", "frobnicate --all", none},
+		{"We frobnicate", "frobnicate", none},
+		{"`curl -s URL/v1/busy`", "curl -s URL/v1/busy", none},
 		{"`frobnicate --all`", "grep -c x data.txt", none},
 		{"Never run `frobnicate --all`.", "frobnicate --all", none},
 		{"## Pitfalls\n- `frobnicate --all` is tempting", "frobnicate --all", none},
@@ -140,6 +151,33 @@ func TestBlameOnRealErrors(t *testing.T) {
 				t.Errorf("%s: got %q, want %q, from:\n%s", c.skill, got, c.want, journal.Transcript(turn.Entries))
 			}
 		})
+	}
+}
+
+func TestAQuietOutageIsNoFail(t *testing.T) {
+	for _, c := range []struct {
+		command, output string
+		exit            int
+		want            bool
+	}{
+		{"curl -sf $API -o out.json", "", 22, true},
+		{"curl -s $API | tee out.json", "", 0, true},
+		{"curl -s $API", `{"error":"Service Unavailable"}`, 0, true},
+		{"curl -s $API", `{"ok":true}`, 0, false},
+		{"curl -sf $API -o out.json", "", 0, false},
+		{"curl -fsS $API", "curl: (22) The requested URL returned error: 404", 22, false},
+		{"cat errors.log", "Service Unavailable", 0, false},
+		{"grep -q x out.json", "", 1, false},
+	} {
+		result := tool.Result{Status: tool.StatusOK, Text: c.output}
+		if c.exit != 0 {
+			result.Status = tool.StatusFailed
+		}
+		args, _ := json.Marshal(map[string]string{"command": c.command})
+		turn := Turn{Entries: []journal.Entry{{Body: &journal.Call{Call: tool.Call{Name: "terminal", Args: args}}}, {Body: &journal.Result{Result: result}}}}
+		if got := outage(turn, journal.Check{ExitCode: 1}); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ const (
 )
 
 type wordings struct {
-	program, flag, advice, path, syntax, gone, redTest, inner *regexp.Regexp
+	program, flag, advice, path, syntax, gone, goneBody, redTest, inner *regexp.Regexp
 }
 
 var says = sync.OnceValue(func() wordings {
@@ -30,12 +30,13 @@ var says = sync.OnceValue(func() wordings {
 		program: regexp.MustCompile("(?:^|[ `'\"‘])([^ `'\"‘’]+)[`'\"’]?: (?:command )?not found|command not found: (\\S+)"),
 		flag: regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|bad|no such) (\w+ )?(option|flag|switch|argument|parameter|command|subcommand|choice|predicate|operation)|` +
 			`provided but not defined|is not a \S+ command|missing script|no rule to make target|option \S+ is unknown|(option|flag) \S+ (was|has been) (removed|renamed)`),
-		advice:  regexp.MustCompile(`(?i)\(choose from|did you mean|the nearest thing|; use |\. use |\. try `),
-		path:    regexp.MustCompile(`(?i)no such file|cannot find module|can(not|'t) open`),
-		syntax:  regexp.MustCompile(`(?i)syntax error|unterminated|unexpected eof while looking|-e expression #\d|unmatched `),
-		gone:    regexp.MustCompile(`(?i)\b(error|http(/[\d.]+)?|status|code|status_?code)\W{1,4}(404|410)\b|\b(404\W{1,3}(page |client error: )?not found|410\W{1,3}(client error: )?gone)|^(404|410)$`),
-		redTest: regexp.MustCompile(`--- FAIL|(?m)^FAIL(ED)?\b|AssertionError|(?m)^not ok |\b[1-9]\d* (failed|failing)\b`),
-		inner:   regexp.MustCompile(`^(\S+): (line )?\d+: `),
+		advice:   regexp.MustCompile(`(?i)\(choose from|did you mean|the nearest thing|; use |\. use |\. try `),
+		path:     regexp.MustCompile(`(?i)no such file|cannot find module|can(not|'t) open`),
+		syntax:   regexp.MustCompile(`(?i)syntax error|unterminated|unexpected eof while looking|-e expression #\d|unmatched `),
+		gone:     regexp.MustCompile(`(?i)\b(error|http(/[\d.]+)?|status|code|status_?code)\W{1,4}(404|410)\b|\b(404\W{1,3}(page |client error: )?not found|410\W{1,3}(client error: )?gone)|^(404|410)$`),
+		goneBody: regexp.MustCompile(`(?i)^(gone|not found)\.?$|"(error|message|detail|title)": ?"(gone|not[ _]found)\.?"`),
+		redTest:  regexp.MustCompile(`--- FAIL|(?m)^FAIL(ED)?\b|AssertionError|(?m)^not ok |\b[1-9]\d* (failed|failing)\b`),
+		inner:    regexp.MustCompile(`^(\S+): (line )?\d+: `),
 	}
 })
 
@@ -147,13 +148,13 @@ func faultOfScript(said string) (journal.Fault, string) {
 }
 
 func (d diagnosis) goneURL(said string) (url string, gone bool) {
-	if !says().gone.MatchString(said) || !d.failed && len(d.output) > shortBodyBytes || says().redTest.MatchString(d.output) {
+	fetches := shellscan.Among(d.written.Program(), fetchers)
+	if !says().gone.MatchString(said) && (!fetches || !says().goneBody.MatchString(said)) || !d.failed && len(d.output) > shortBodyBytes || says().redTest.MatchString(d.output) {
 		return "", false
 	}
 	isURL := func(word shellscan.Word) bool {
 		return strings.Contains(word.Text, "://") || strings.HasPrefix(word.Text, "localhost") || strings.HasPrefix(word.Text, "127.0.0.1")
 	}
-	fetches := shellscan.Among(d.written.Program(), "curl wget http xh")
 	for i, word := range d.written.Words[1:] {
 		// A blank may stand for the server, but one in the path may itself be what was not found.
 		route := strings.TrimPrefix(word.Text, shellscan.Unknown)

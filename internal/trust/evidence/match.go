@@ -73,13 +73,16 @@ func matches(s Skill, command string) []match {
 
 func fold(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-// inProse finds a command in a sentence: one with arguments, or a program's name after "run".
+// inProse finds a command in a sentence: one with arguments, or a program's name after "run" or as a whole step.
 func inProse(sentence string, c shellscan.Command) bool {
-	before, after, ok := strings.Cut(" "+fold(sentence)+" ", " "+c.String())
-	if !ok || len(c.Words) == 0 || !strings.HasPrefix(strings.TrimLeft(after, ".,;:!)"), " ") || lines.Denies(before, after) {
+	bare := strings.NewReplacer(`"`, "", "'", "", "“", "", "”", "", "**", "").Replace
+	before, after, ok := strings.Cut(" "+fold(bare(sentence))+" ", " "+bare(c.String()))
+	rest := strings.TrimLeft(after, ".,;:!)")
+	if !ok || len(c.Words) == 0 || !strings.HasPrefix(rest, " ") || lines.Denies(before, after) {
 		return false
 	}
-	return len(c.Words) > 1 || strings.HasSuffix(strings.ToLower(strings.TrimSuffix(before, ":")), " run")
+	wholeStep := rest == " " && strings.Trim(before, " 0123456789.)$") == ""
+	return len(c.Words) > 1 || wholeStep || strings.HasSuffix(strings.ToLower(strings.TrimSuffix(before, ":")), " run")
 }
 
 func follows(written, ran shellscan.Command) bool {
