@@ -8,7 +8,6 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/tool"
-	"github.com/assay-agent/assay/internal/tool/skills"
 )
 
 // Memory is where reflection saves facts.
@@ -83,10 +82,10 @@ func screenFact(entries []journal.Entry, args factArgs) (fact.Draft, error) {
 		draft.Stated, draft.Source.Evidence = true, []journal.Citation{quote}
 		return draft, nil
 	}
-	if err := t.fromOutage(skills.Lesson{Text: args.Text}, cites); err != nil {
-		return draft, err
+	if t.showsOutage(args.Text, cites) {
+		return draft, errOutage
 	}
-	if belief().limit.MatchString(args.Text) {
+	if limitWords().claim.MatchString(args.Text) {
 		return draft, errors.New("what does not work today may work tomorrow, so it is no lasting fact")
 	}
 	about := fact.Distinctive(args.Text)

@@ -1,7 +1,9 @@
 package skills
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,13 +17,31 @@ type lessonArgs struct {
 	Evidence []int64 `json:"evidence,omitempty" jsonschema:"numbers of the record's entries that bear it out"`
 }
 
-// basis finds the grounds for changing the text of a skill from before to after.
-func (t toolbox) basis(id, before, after string, cites []int64) (basis ledger.Basis, err error) {
+// basis finds the grounds for operations that change a skill from before to after.
+func (t toolbox) basis(before, after skill.Skill, ops []operation, cites []int64) (basis ledger.Basis, err error) {
 	if t.opts.Screen != nil {
-		basis, err = t.opts.Screen(Lesson{Text: newLines(before, after), Changes: id, Cites: cites})
+		basis, err = t.opts.Screen(Lesson{
+			Text: newLines(before.Body, after.Body), Aside: newLines(before.Description, after.Description) + supportText(ops),
+			Removed: newLines(after.Body, before.Body), Retires: ops[0].Action == "delete", Changes: before.ID, Cites: cites,
+		})
 	}
 	basis.By, basis.Source = journal.ByAgent, t.opts.Conversation
 	return basis, err
+}
+
+// supportText is what operations write into support files.
+func supportText(ops []operation) (all string) {
+	for _, op := range ops {
+		if op.file() == skill.FileName {
+			continue
+		}
+		written := *cmp.Or(op.FileContent, op.NewString, &op.Content)
+		if ext := path.Ext(op.FilePath); ext == ".sh" || ext == ".bash" {
+			written = "```sh\n" + written + "\n```"
+		}
+		all += "\n# " + op.FilePath + "\n" + written
+	}
+	return all
 }
 
 // newLines keeps headings and fences too, since they say how a line is meant.

@@ -55,7 +55,7 @@ func (t toolbox) create(ctx context.Context, ops []operation, cites []int64) too
 			return result
 		}
 	}
-	basis, err := t.basis("", "", draft.Body, cites)
+	basis, err := t.basis(skill.Skill{}, draft, ops, cites)
 	if err != nil {
 		return tool.Refusef("Not saved: %v.", err)
 	}
@@ -78,7 +78,7 @@ func (t toolbox) change(ctx context.Context, s skill.Skill, ops []operation, cit
 	if after.Body == s.Body && len(ops) == 1 && ops[0].Action == "edit" && ops[0].Description == "" && after.Check() == s.Check() {
 		return tool.OK(fmt.Sprintf("Skill %s already says that.", s.Ref))
 	}
-	basis, err := t.basis(s.ID, s.Body, after.Body, cites)
+	basis, err := t.basis(s, after, ops, cites)
 	if err != nil {
 		return tool.Refusef("Not saved: %v.", err)
 	}

@@ -24,9 +24,12 @@ type Options struct {
 	Screen func(Lesson) (ledger.Basis, error)
 }
 
-// Lesson is what a change adds to the library.
+// Lesson is what a change does to the library.
 type Lesson struct {
 	Text    string  // its new lines, under their headings
+	Aside   string  // what else is new: a description, and support files with shell scripts in fences
+	Removed string  // the lines that it takes out, under their headings
+	Retires bool    // it takes out the whole skill
 	Changes string  // the ID of the skill, unless that is new
 	Cites   []int64 // the entries that the model says bear it out
 }
