@@ -73,7 +73,9 @@ func (s Stage) Replay(ctx context.Context, c cases.Case, attempt Attempt) (resul
 		if record.Skill, err = space.AddSkill(record.Skill); err != nil {
 			return result, err
 		}
-		attempt.Skill, command = &record, strings.ReplaceAll(command, skill.DirVariable, record.Skill.Dir())
+		if attempt.Skill = &record; attempt.Model == nil { // the check is the skill's own
+			command = strings.ReplaceAll(command, skill.DirVariable, record.Skill.Dir())
+		}
 	}
 	var changes []snapshot.Change
 	if c.Solved != nil && attempt.Model == nil {
@@ -92,6 +94,12 @@ func (s Stage) Replay(ctx context.Context, c cases.Case, attempt Attempt) (resul
 	}
 
 	space.Stop() // so that nothing which the work left running can alter the check again
+	// The check judges the work. If it could see which skill was there, a skill could win with none.
+	if attempt.Model != nil {
+		if err := space.RemoveSkills(); err != nil {
+			return result, err
+		}
+	}
 	var altered []string
 	if !attempt.AsLeft {
 		altered = own.Altered()
@@ -134,6 +142,9 @@ func stamps(dir string, changes []snapshot.Change) []time.Time {
 
 // Vet returns why a case cannot tell good work from bad in a scratch copy, or "". It asks no model.
 func (s Stage) Vet(ctx context.Context, c cases.Case) (unfit string, err error) {
+	if strings.Contains(c.Check, skill.DirVariable) {
+		return "its check needs the skill's folder, so it cannot judge work that is done without the skill", nil
+	}
 	start, err := s.Replay(ctx, c, Attempt{})
 	switch {
 	case errors.Is(err, snapshot.ErrNotFound), errors.Is(err, snapshot.ErrDamaged):

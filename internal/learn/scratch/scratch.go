@@ -78,11 +78,16 @@ func (c *Copy) temp() string { return filepath.Join(c.area.dir, "tmp") }
 
 // AddSkill puts a skill's files beside the copy, read-only, and returns the skill as it is there.
 func (c *Copy) AddSkill(s skill.Skill) (skill.Skill, error) {
-	dir := filepath.Join(c.area.dir, "skills", filepath.Base(s.ID))
+	dir := filepath.Join(c.skills(), filepath.Base(s.ID))
 	err := skill.CopyTo(s, dir)
 	s.Path = filepath.Join(dir, filepath.Base(s.Path))
 	return s, err
 }
+
+// RemoveSkills takes away what AddSkill put there.
+func (c *Copy) RemoveSkills() error { return os.RemoveAll(c.skills()) }
+
+func (c *Copy) skills() string { return filepath.Join(c.area.dir, "skills") }
 
 // Helper starts the process in which commands run, unless it is running.
 func (c *Copy) Helper(ctx context.Context) (*sandbox.Helper, error) {
