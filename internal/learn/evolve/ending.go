@@ -67,9 +67,18 @@ func (s *search) test(ctx context.Context) (*Ending, error) {
 	case paired.Pairs < minTest:
 		return failure(AllErred, fmt.Sprintf("Only %d of %d test cases could be finished. The last error: %s", paired.Pairs, len(run.Split.Test), void)), nil
 	case paired.P < alpha:
-		return &Ending{Improved, WonTest, figures + ")."}, nil
+		return &Ending{Improved, WonTest, figures + ")." + run.caveat()}, nil
 	}
 	return &Ending{NoImprovement, NotSignificant, fmt.Sprintf("%s, and a win needs under %g).", figures, alpha)}, nil
+}
+
+// caveat keeps a version that only does less harm from passing for one that helps.
+func (r *Run) caveat() string {
+	bare := r.compare(r.Finalist.Version, "")
+	if bare.P < alpha {
+		return ""
+	}
+	return fmt.Sprintf(" It is not shown to be better than no skill at all: against that it won %d and lost %d.", bare.Wins, bare.Losses)
 }
 
 // emptyHanded names the reason for which a search has no finalist. The test set stays unseen.
@@ -92,6 +101,8 @@ func (s *search) emptyHanded(stopped string) *Ending {
 		return failure(Identical, fmt.Sprintf("The candidates were identical: the reflection model returned the skill unchanged %s. Set a stronger one under [roles.reflect].", text.Count(identical, "time")))
 	case unusable > 0:
 		return failure(NoMutation, fmt.Sprintf("No mutation was produced: the reflection model was asked %s, and no reply could be used. The last: %s.", text.Count(identical+unusable, "time"), last[journal.StepUnusable]))
+	case stopped == moneySpent && s.run.USD == 0:
+		return failure(OverBudget, fmt.Sprintf("A budget of $%g does not cover the most that the first request could cost. Raise --budget, or lower max_output_tokens.", s.run.Budget.USD))
 	case stopped == moneySpent || stopped == rolloutsSpent:
 		return failure(OverBudget, "The budget ran out before any candidate was tried: "+stopped+". Raise it; the rollouts so far will not be paid for again.")
 	}

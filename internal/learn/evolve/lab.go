@@ -105,7 +105,7 @@ func (b *bench) reflect(ctx context.Context, about brief) (*journal.Mutation, er
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case refused && isMissing(refusal):
-		return nil, NoReflection(errors.New(b.quote(refusal)))
+		return nil, NoReflection(errors.New(b.stage.Maker.Secrets.Text(refusal.Error())))
 	case refused:
 		mutation.Problem = b.quote(refusal)
 	case turn.Err != nil:
@@ -122,7 +122,9 @@ func isMissing(err *llm.Error) bool {
 
 // NoReflection is the ending of a run whose reflection model cannot be had.
 func NoReflection(cause error) *Ending {
-	return failure(NoReflector, "The reflection model is missing; it is [roles.reflect], or else [model]. The cause: "+text.Line(cause.Error(), 400))
+	why, advice, _ := strings.Cut(cause.Error(), "\n")
+	why = strings.TrimSuffix(text.Line(why, 300), ".") + ". " + text.Line(advice, 300)
+	return failure(NoReflector, "The reflection model is missing; it is [roles.reflect], or else [model]. The cause: "+strings.TrimSpace(why))
 }
 
 func (b *bench) request(about brief, room int) (string, error) {

@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/internal/secret/scan"
+	"github.com/assay-agent/assay/internal/skill/vet"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -50,7 +52,20 @@ func (s *search) screenSection(section, old string) error {
 	case leavesCodeOpen(section) && !leavesCodeOpen(old):
 		return errors.New("the new section leaves a code block open")
 	}
-	return scan.CheckSkillText(s.secrets, section)
+	return cmp.Or(scan.CheckSkillText(s.secrets, section), s.screenWording(section))
+}
+
+// screenWording refuses what install would warn of, unless the skill had it already. Traces
+// hold other people's text, a test cannot show a line to be harmless, and a winner may land unread.
+func (s *search) screenWording(section string) error {
+	scanner := vet.Scanner{Secrets: s.secrets}
+	had := scanner.Wording(strings.Join(s.seed, ""))
+	for _, found := range scanner.Wording(section) {
+		if !slices.ContainsFunc(had, func(old vet.Finding) bool { return old.Detail == found.Detail }) {
+			return errors.New("the new section " + found.Detail)
+		}
+	}
+	return nil
 }
 
 // screenWhole says why a candidate may not be a skill. A merge can fail this where both its parents passed.

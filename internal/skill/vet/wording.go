@@ -47,6 +47,13 @@ var rules = sync.OnceValue(func() []rule {
 	}
 })
 
+// Wording returns what a text's words and characters alone show. It judges no command.
+func (s Scanner) Wording(content string) []Finding {
+	r := report{Scanner: s}
+	r.wording(content)
+	return r.found
+}
+
 func (r *report) wording(content string) {
 	for i, line := range strings.Split(content, "\n") {
 		visible, hidden := unhide(line)
