@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -40,6 +41,42 @@ func TestSharedCasesRunOnlyOnceAccepted(t *testing.T) {
 	if report, _ = p.trial(0); report.Pairs != 1 || report.Trials[0].Wins != 1 || report.Trials[0].Sources != 1 {
 		t.Errorf("want one win, and the fitted case left out: %+v", report)
 	}
+}
+
+func TestACheckCannotSeeWhichSkillWasThere(t *testing.T) {
+	p := newProving(t, "true", "true", 0)
+	p.addCase("variable", `test -f "${HERMES_SKILL_DIR}/SKILL.md"`)
+	p.addCase("path", `ls ../.. | grep -q skills`)
+	if report, _ := p.trial(0); report.Trials[0].Wins != 0 || len(p.replayed()) != 4 {
+		t.Errorf("want no win, and one case replayed in two steps a side; %d requests: %+v", len(p.replayed()), report)
+	}
+}
+
+func TestAPackLeavesPrivateThingsBehind(t *testing.T) {
+	p := newProving(t, good, good, 0)
+	token := "gh" + "p_" + strings.Repeat("a1B2c3D4e", 4)
+	database := "SQLite format 3\x00\x10\x00\x01" + token + "\x00\xff"
+	for name, content := range map[string]string{
+		"test.sh": answerTest, "answer.txt": "bad\n", "state.db": database, "logo.bin": "\x00\x01",
+		".gitignore": "/notes\n", "notes/pay.txt": "mine", "src/.gitignore": "*.local\n", "src/a.local": "mine", "src/notes": "shared",
+	} {
+		p.write(filepath.Join(p.project, name), content)
+	}
+	p.run("--yes", "-s", "mend", "--check", "sh test.sh", strings.Repeat("See to it. ", 40)+"My last words.")
+	p.write(filepath.Join(p.home, "cases/other/case.toml"), "task = 'Please mend my tax return'\ncheck = 'false'\n")
+
+	packed := capture(p.command("skills", "pack", "mend", "--out", "out"))
+	p.wantText(packed.stdout, "files/answer.txt", "files/logo.bin", "files/src/notes", "My last words.")
+	p.wantText(packed.stderr, "for holding secrets: state.db", "since git ignores them: notes, src/a.local")
+	for _, private := range []string{"state.db", "pay.txt", "a.local", "tax return"} {
+		if strings.Contains(packed.stdout, private) {
+			t.Errorf("%s was packed:\n%s", private, packed.stdout)
+		}
+	}
+
+	p.write(filepath.Join(p.home, "skills/mend/state.db"), database)
+	p.wantText(capture(p.command("skills", "pack", "mend")).stderr, "state.db holds a secret")
+	p.wantText(capture(p.command("skills", "install", "ftp://"+token+"@example.invalid/mend.zip")).stderr, "the URL holds a secret")
 }
 
 func TestABadArchiveWritesNothing(t *testing.T) {

@@ -46,7 +46,7 @@ type replaced struct {
 
 // OfferSkills fetches, checks and scans the skills of a source. One that is refused stops them all.
 func (a *App) OfferSkills(ctx context.Context, opts InstallOptions) (offers Offers, err error) {
-	source, err := opts.open(ctx)
+	source, err := a.openSource(ctx, opts.SourceOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (a *App) OfferUpdate(ctx context.Context, s skill.Skill, opts SourceOptions
 			opts.Path = cmp.Or(opts.Path, last.Path)
 		}
 	}
-	source, err := opts.open(ctx)
+	source, err := a.openSource(ctx, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -110,14 +110,15 @@ func (a *App) gather(ctx context.Context, s skill.Skill, opts PackOptions, p *Pa
 		}}
 		if secret, err := shelf.Maker.Screen(file, io.Discard); err != nil {
 			return err
-		} else if secret {
-			return &Problem{Cause: fmt.Sprintf("cannot pack %s: %s holds a secret", s.Ref, name), Advice: "Take it out first. `assay secrets scan` shows the lines."}
+		} else if secret || binaryHoldsSecret(shelf.Maker.Secrets, p.pack.Files[name].Data) {
+			return &Problem{Cause: fmt.Sprintf("cannot pack %s: %s holds a secret", s.Ref, name), Advice: "Take it out first. In a text, `assay secrets scan` shows the lines."}
 		}
 	}
 	return nil
 }
 
-// gatherCases takes only the cases that were solved with the skill or name it, since each holds a workspace.
+// gatherCases takes only the cases that were solved with the skill or list it. Each holds a
+// workspace, so it is not enough that a task has the skill's name among its words.
 func (a *App) gatherCases(ctx context.Context, shelf cases.Shelf, s skill.Skill, without []string, dir string, p *Packed) error {
 	records, err := a.Ledger().Judge(s)
 	if err != nil {
@@ -127,7 +128,7 @@ func (a *App) gatherCases(ctx context.Context, shelf cases.Shelf, s skill.Skill,
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(c Case) bool { return !c.IsFor(s.Name, s.ID) })
+	all = slices.DeleteFunc(all, func(c Case) bool { return !c.Lists(s.Name, s.ID) })
 	for _, start := range without {
 		named := func(c Case) bool { return start != "" && strings.HasPrefix(c.ID, start) }
 		if !slices.ContainsFunc(all, named) {
@@ -151,13 +152,22 @@ func (a *App) gatherCases(ctx context.Context, shelf cases.Shelf, s skill.Skill,
 			c.From = fittedMark
 		}
 		omitted, err := cases.Write(ctx, shelf.Maker, c, filepath.Join(dir, c.ID))
+		held := withholding{secrets: shelf.Maker.Secrets, files: filepath.Join(dir, c.ID, cases.FilesDir), origin: c.Origin, secret: omitted}
+		if err == nil {
+			err = held.sweep()
+		}
 		if err != nil {
 			return fmt.Errorf("cannot pack case %s: %w", c.ID, err)
 		}
-		if len(omitted) > 0 {
-			p.Notes = append(p.Notes, "Left out of case "+c.ID+", for holding secrets: "+text.Line(strings.Join(omitted, ", "), 400))
-		}
+		p.noteLeftOut(c.ID, "for holding secrets", held.secret)
+		p.noteLeftOut(c.ID, "since git ignores them", held.ignored)
 		p.Cases = append(p.Cases, SharedCase{c.ID, c.Task, c.Check, fitted, true})
 	}
 	return nil
+}
+
+func (p *Packed) noteLeftOut(id, why string, names []string) {
+	if len(names) > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("Left out of case %s, %s: %s", id, why, text.Line(strings.Join(names, ", "), 400)))
+	}
 }

@@ -27,7 +27,7 @@ type Signing struct {
 // SignPack signs the archive or the folder at a path, in place. With afresh it
 // first drops the seals that are there, as an author must after changing a file.
 func (a *App) SignPack(ctx context.Context, location string, signing Signing, afresh bool) (*Packed, error) {
-	source, err := SourceOptions{Location: location}.open(ctx)
+	source, err := a.openSource(ctx, SourceOptions{Location: location})
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,10 @@ type openSource struct {
 	fetch.Fetched
 }
 
-func (o SourceOptions) open(ctx context.Context) (openSource, error) {
+func (a *App) openSource(ctx context.Context, o SourceOptions) (openSource, error) {
+	if strings.Contains(o.Location, "://") && len(a.Home.secrets.Find(o.Location)) > 0 {
+		return openSource{}, Usagef("Use a git credential helper, or download the archive yourself.", "the URL holds a secret, and a skill's source is recorded")
+	}
 	if digits := o.digits(); o.Hash != "" && (len(digits) != 64 || strings.Trim(digits, "0123456789abcdef") != "") {
 		return openSource{}, Usagef("`assay skills install --dry-run SOURCE` shows it.", "--hash must be a whole SHA-256, of 64 hex digits")
 	}

@@ -104,7 +104,9 @@ func (c *console) reportPacked(p *app.Packed) error {
 	return c.report(p, func() {
 		c.printf("Whoever gets it can read these files:")
 		c.showFiles(p.Files)
-		c.showCases(&c.out, p.Cases)
+		for _, one := range p.Cases { // whole, since a kept task holds earlier messages too
+			c.printf("Case %s:\n%s\n%s", one.ID, text.Indent(one.Task, "  task  | "), text.Indent(one.Check, "  check | "))
+		}
 		c.printf("\nSkill:   %s, version %s\nHash:    %s", p.Name, text.Head(p.Version, shortVersion), p.Hash)
 		c.showSeals(p.Seals)
 		c.printf("Wrote %s.", p.Path)

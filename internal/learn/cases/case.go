@@ -69,7 +69,12 @@ func (c *Case) identify(ctx context.Context, maker scratch.Maker) (secrets []str
 
 // IsFor reports whether the case was solved with a skill, or names it.
 func (c *Case) IsFor(name, id string) bool {
-	return slices.ContainsFunc(c.Skills, func(s string) bool { return s == id || strings.EqualFold(s, name) }) || hasName(strings.ToLower(c.Task), strings.ToLower(name))
+	return c.Lists(name, id) || hasName(strings.ToLower(c.Task), strings.ToLower(name))
+}
+
+// Lists reports whether a skill is among the case's own.
+func (c *Case) Lists(name, id string) bool {
+	return slices.ContainsFunc(c.Skills, func(s string) bool { return s == id || strings.EqualFold(s, name) })
 }
 
 // hasName finds a name that is not part of a longer one.
