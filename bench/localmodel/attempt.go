@@ -61,7 +61,7 @@ func attempt(ctx context.Context, assay string, model *url.URL, dir string, t ta
 	// No --yes: a small model's commands are unpredictable, and no task needs approval.
 	cmd := exec.CommandContext(limited, assay, "run", "--json", t.prompt)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = project, &stderr, time.Second
-	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	cmd.Env = environment(home)
 	started := time.Now()
 	stdout, exit := cmd.Output()
 	proxy.Close() // waits until the last reply is recorded
@@ -80,6 +80,10 @@ func attempt(ctx context.Context, assay string, model *url.URL, dir string, t ta
 		r.fault = t.judge(project, r.Answer)
 	}
 	return r, nil
+}
+
+func environment(home string) []string {
+	return []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 }
 
 func writeConfig(home, baseURL string) error {

@@ -21,6 +21,7 @@ import (
 type options struct {
 	assay, server, model, keep string
 	threads                    int
+	learning                   bool
 }
 
 func main() {
@@ -30,6 +31,7 @@ func main() {
 	flag.StringVar(&opts.model, "model", "", "a GGUF `file`, or the name of one of the built-in models (default: the first that can be fetched)")
 	flag.StringVar(&opts.keep, "keep", "", "keep each task's files, home and requests in a new folder under `dir`")
 	flag.IntVar(&opts.threads, "threads", -1, "the `number` of threads for the model; -1 lets llama.cpp choose")
+	flag.BoolVar(&opts.learning, "learning", false, "run a short eval and one evolution in place of the tasks")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -75,6 +77,9 @@ func run(ctx context.Context, opts options) error {
 	defer server.stop()
 
 	fmt.Printf("Model: %s, with %s\n", name, server.template)
+	if opts.learning {
+		return learning(ctx, assay, server.url, scratch)
+	}
 	all, passed := tasks(), 0
 	for _, t := range all {
 		result, err := attempt(ctx, assay, server.url, filepath.Join(scratch, t.name), t)

@@ -63,6 +63,7 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 			}
 			return "The existing skills that are most related:\n" + witness.List(matches), err
 		},
+		Ungated:   a.ungated,
 		Since:     a.opened,
 		Allowance: learn.Allowance{USD: a.Config.Budget.BackgroundDailyUSD, Tokens: a.Config.Budget.BackgroundDailyTokens},
 	}

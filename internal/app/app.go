@@ -28,6 +28,7 @@ type App struct {
 
 	outside   *remote.Link // nil without a memory service
 	opened    time.Time
+	ungated   bool // set only on a scratch home that an eval has made
 	project   Project
 	unstocked []skill.Problem
 }

@@ -17,7 +17,7 @@ import (
 
 // Ledger is the library with its record.
 func (a *App) Ledger() ledger.Ledger {
-	return ledger.Ledger{Store: a.Store, Library: a.Library, Model: cmp.Or(a.Config.Model.Name, a.Config.Model.Provider), Bundled: starter.Bundled}
+	return ledger.Ledger{Store: a.Store, Library: a.Library, Model: cmp.Or(a.Config.Model.Name, a.Config.Model.Provider), Bundled: starter.Bundled, Ungated: a.ungated}
 }
 
 // Skill finds a skill that the user named.

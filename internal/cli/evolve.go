@@ -134,17 +134,10 @@ func (f evolveFlags) confirm(ctx context.Context, c *console, plans []app.Evolut
 			c.showEstimate(*plan.Estimate)
 		}
 	}
-	switch {
-	case !costs || f.yes || f.dryRun:
+	if !costs || f.yes || f.dryRun {
 		return nil
-	case !c.interactive():
-		return app.Usagef("Add --yes to spend that.", "there is nobody to ask, so nothing was run")
 	}
-	if answer, _ := c.askFresh(ctx, "Start? [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
-		c.progress("Nothing was run.")
-		return exit(exitCancelled)
-	}
-	return nil
+	return c.askToSpend(ctx)
 }
 
 func (c *console) showEstimate(e app.EvolveEstimate) {

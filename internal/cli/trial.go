@@ -51,12 +51,9 @@ func runTrials(ctx context.Context, c *console, a *app.App, name string, opts ap
 	}
 	if c.skippedCases(plan.Problems); plan.Pairs > 0 {
 		c.line(&c.err, plain, fmt.Sprintf("%s to replay, at about %s. It stops at %s.", text.Count(plan.Pairs, "pair"), describeCost(plan.Estimate), describeCost(plan.Budget)))
-		if !yes && !c.interactive() {
-			return app.Usagef("Add --yes to spend that.", "there is nobody to ask, so nothing was run")
-		} else if !yes {
-			if answer, _ := c.askFresh(ctx, "Start? [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
-				c.progress("Nothing was run.")
-				return exit(exitCancelled)
+		if !yes {
+			if err := c.askToSpend(ctx); err != nil {
+				return err
 			}
 		}
 	}

@@ -47,6 +47,7 @@ type Reflector struct {
 	Guards     []tool.Guard
 	Related    func(ctx context.Context, request string) (string, error) // describes the skills that may cover a request
 
+	Ungated   bool // no lesson is screened, as in one arm of an eval
 	Allowance Allowance
 	Since     time.Time // a postponement is announced only for turns that ended after this
 }
@@ -163,6 +164,9 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window i
 	}
 	conversation := journal.NewConversation(Purpose, source.ID, source.Folder)
 	tools := r.SkillTools(skills.Options{Conversation: source.ID, Screen: func(lesson skills.Lesson) (ledger.Basis, error) {
+		if r.Ungated {
+			return ledger.Basis{Reason: record.reason}, nil
+		}
 		basis, err := Screen(record.entries, lesson, r.Store.Now())
 		basis.Reason = record.reason
 		return basis, err

@@ -61,16 +61,21 @@ func (m *Meter) Spent() Cost {
 
 // Stream implements llm.Model.
 func (m *Meter) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
+	return m.Send(ctx, m.Model, request, emit)
+}
+
+// Send is Stream for any model, so that several can share the budget.
+func (m *Meter) Send(ctx context.Context, model llm.Model, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
 	if m.Wait != nil {
 		if err := m.Wait(ctx); err != nil {
 			return llm.Reply{}, err
 		}
 	}
-	expected := CostOf(size(request)/bytesPerToken+1, 0, m.Info(ctx).Price)
+	expected := CostOf(size(request)/bytesPerToken+1, 0, model.Info(ctx).Price)
 	if !m.reserve(expected) {
 		return llm.Reply{}, ErrBudget
 	}
-	reply, err := m.Model.Stream(ctx, request, emit)
+	reply, err := model.Stream(ctx, request, emit)
 	if usage := &reply.Usage; err == nil && usage.Input+usage.Output == 0 { // a server that counts nothing is not free
 		usage.Input, usage.CostUSD = expected.Tokens, max(usage.CostUSD, expected.USD)
 	}

@@ -41,6 +41,9 @@ type Attempt struct {
 	Purpose journal.Purpose // in a conversation of this purpose,
 	Skill   *ledger.Record  // with this version of a skill, or with none
 
+	// Open, if set, opens the conversation, and may first add to the agent. It must give the door its tools.
+	Open func(context.Context, Workplace) (*agent.Conversation, error)
+
 	Recorded bool // the work is what the case's own turn did
 	AsLeft   bool // the check's own files are not put back
 }

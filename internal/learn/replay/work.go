@@ -12,6 +12,7 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/cases"
 	"github.com/assay-agent/assay/internal/learn/scratch"
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
@@ -19,6 +20,19 @@ import (
 	"github.com/assay-agent/assay/internal/trust"
 	"github.com/assay-agent/assay/internal/trust/evidence"
 )
+
+// Workplace is a fresh agent in its copy, before its turn.
+type Workplace struct {
+	Agent        *agent.Agent
+	Helper       *sandbox.Helper
+	Conversation *journal.Conversation
+	Tools        []*tool.Tool
+}
+
+func (s Stage) open(_ context.Context, place Workplace) (*agent.Conversation, error) {
+	place.Agent.Door.Tools = tool.NewSet(place.Tools, nil)
+	return agent.Open(s.Ledger.Store, place.Conversation), nil
+}
 
 // work has a fresh agent take the case's task as its one turn.
 func (s Stage) work(ctx context.Context, space *scratch.Copy, c cases.Case, attempt Attempt) (Result, error) {
@@ -43,9 +57,15 @@ func (s Stage) work(ctx context.Context, space *scratch.Copy, c cases.Case, atte
 		request.Context += "\nThe user asks you to use this skill.\n" + attached
 		tools = append(tools, skills.ViewOnly(s.Ledger, plain))
 	}
-	worker.Door.Tools = tool.NewSet(tools, nil)
+	if attempt.Open == nil {
+		attempt.Open = s.open
+	}
+	opened, err := attempt.Open(ctx, Workplace{worker, helper, conversation, tools})
+	if err != nil {
+		return Result{}, err
+	}
 
-	turn := worker.Run(ctx, agent.Open(s.Ledger.Store, conversation), request, func(agent.Event) {})
+	turn := worker.Run(ctx, opened, request, func(agent.Event) {})
 	usage := turn.End.Usage
 	result := Result{Rollout: journal.Rollout{Steps: turn.End.Steps, Tokens: usage.Input + usage.Output, Conversation: conversation.ID}, Usage: usage, Void: outage(turn.Steps())}
 	switch {

@@ -35,6 +35,9 @@ type Maker struct {
 	Env     []string // with no secrets
 	Home    string   // Assay's, which commands cannot see
 	Unable  string   // why nothing may run on this machine, if nothing may
+
+	Hidden []string // more folders that commands cannot see,
+	Shown  []string // and those within them that they can read
 }
 
 // Copy is a workspace in a temporary folder. Close it after use.
@@ -132,8 +135,8 @@ func (c *Copy) policy() *sandbox.Policy {
 	})
 	policy.Writable = append(policy.Writable, c.temp())
 	policy.NoNetwork = true
-	policy.Unreadable = append(policy.Unreadable, c.maker.Home)
-	policy.Readable = []string{c.area.dir}
+	policy.Unreadable = slices.Concat(policy.Unreadable, []string{c.maker.Home}, c.maker.Hidden)
+	policy.Readable = append([]string{c.area.dir}, c.maker.Shown...)
 	// The real workspace has the secrets and the finished work. A home folder also has the user's tools, and stays readable.
 	if _, holdsHome := inside(c.getenv("HOME"), c.origin); c.origin != "" && !holdsHome {
 		policy.Unreadable = append(policy.Unreadable, c.origin)

@@ -119,7 +119,7 @@ func (w *Witness) Inspect(ctx context.Context, earlier []tool.Step, call tool.Ca
 }
 
 func (w *Witness) blame(earlier []tool.Step, call tool.Call, result *tool.Result) bool {
-	if len(w.loaded) == 0 || evidence.CommandOf(call) == "" {
+	if w.Ledger.Ungated || len(w.loaded) == 0 || evidence.CommandOf(call) == "" {
 		return false
 	}
 	var runs []evidence.Run
@@ -177,6 +177,9 @@ func (w *Witness) derive(ctx context.Context, turn *agent.Turn) ([]journal.Body,
 		return evidence.Derive(evidence.Turn{Entries: entries, Status: turn.End.Status, Folder: turn.Conversation().Folder, Model: w.Ledger.Model}, w.skills()), err
 	}
 	facts, err := read()
+	if w.Ledger.Ungated { // uses stay, since they decide whether a turn is reflected on
+		return slices.DeleteFunc(facts, func(fact journal.Body) bool { _, use := fact.(*journal.SkillUse); return !use }), err
+	}
 	if err != nil || !w.conclude(ctx, turn, facts) {
 		return facts, err
 	}

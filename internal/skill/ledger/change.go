@@ -93,7 +93,7 @@ func (l Ledger) revise(s skill.Skill, edit Edit, basis Basis) (Record, *journal.
 
 // mayChange lets the agent change only its own skills, and those only until they have earned trust.
 func (l Ledger) mayChange(r Record, by journal.Actor) bool {
-	return by == journal.ByUser || r.Owner == trust.OwnerAgent && !r.Skill.External() && !r.Pinned && (by != journal.ByAgent || !r.Tier.Trusted())
+	return l.Ungated || by == journal.ByUser || r.Owner == trust.OwnerAgent && !r.Skill.External() && !r.Pinned && (by != journal.ByAgent || !r.Tier.Trusted())
 }
 
 // Archive retires a skill, or proposes that if the one who asks may not.

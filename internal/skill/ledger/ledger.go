@@ -22,6 +22,9 @@ type Ledger struct {
 
 	Bundled func(skill.Skill) bool // whether its files are as Assay shipped them; may be nil
 	AsOf    time.Time              // if set, the time to judge at
+
+	// Ungated trusts every skill, keeps no evidence and lets any change land. It is what an eval compares the gates with.
+	Ungated bool
 }
 
 // Record is a skill with its standing.
@@ -97,10 +100,14 @@ func (l Ledger) judge(s skill.Skill, version string, facts []journal.Entry, pins
 		whole, _ := s.Whole() // a file that has just gone has no lines
 		return lines.Of(whole)
 	})
-	return Record{s, trust.Judge(trust.Subject{
+	standing := trust.Judge(trust.Subject{
 		SkillRef: Ref(s, version), Bundled: l.Bundled != nil && l.Bundled(s), Pinned: pins.Cover(s), Model: l.Model,
 		LineOf: func(command string) int { return lines.Find(commands(), command) },
-	}, facts, l.Now())}
+	}, facts, l.Now())
+	if l.Ungated {
+		standing.Tier, standing.Reason, standing.AskApproval = trust.Recommended, "it was saved from earlier work", false
+	}
+	return Record{s, standing}
 }
 
 // Open is Judge for a skill that is about to be used or ruled on. It keeps the
