@@ -54,6 +54,12 @@ func TestScripts(t *testing.T) {
 			env.Values[scriptedAPIKey{}] = api
 			return os.MkdirAll(env.Cd, 0o755)
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return sandboxHolds(), nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"model": modelCommand, "exits": exitsCommand},
 	})
 }

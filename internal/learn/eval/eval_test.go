@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/cases"
 	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/llm"
@@ -20,7 +21,7 @@ type asker struct{ gaveUp error }
 func (a asker) Work(ctx context.Context, _ cases.Case, model llm.Model) (replay.Result, error) {
 	_, err := model.Stream(ctx, llm.Request{}, func(llm.Delta) {})
 	err = errors.Join(err, a.gaveUp)
-	return replay.Result{Pass: err == nil}, err
+	return replay.Result{Rollout: journal.Rollout{Pass: err == nil}}, err
 }
 
 // Reflect keeps the model's failure to itself, as the real one does.
