@@ -14,6 +14,9 @@ type SkillUse struct {
 	Done      bool   `json:"done,omitempty"`
 	Ran       bool   `json:"ran,omitempty"`       // its own commands did
 	Corrected bool   `json:"corrected,omitempty"` // by the user's next message
+
+	// Failed holds its commands that ran, if they all failed and none is a test.
+	Failed []string `json:"failed,omitempty"`
 }
 
 // Origin is who stands behind an outcome.

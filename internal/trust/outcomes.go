@@ -152,7 +152,7 @@ func (c *court) cleanUses() (count int) {
 	clean := map[int64]bool{}
 	for _, entry := range c.facts {
 		if use, ok := entry.Body.(*journal.SkillUse); ok && c.current(use) && !slices.Contains(c.standing.Authors, entry.Conversation) {
-			clean[use.Turn] = use.Done && !use.Corrected && !c.failedTurns[use.Turn]
+			clean[use.Turn] = use.Done && !use.Corrected && len(use.Failed) == 0 && !c.failedTurns[use.Turn]
 		}
 	}
 	for _, is := range clean {

@@ -103,7 +103,8 @@ func (l Ledger) Archive(ctx context.Context, s skill.Skill, basis Basis) (*journ
 		return nil, err
 	}
 	change := basis.change(journal.ChangeProposed, s, record.Version, "")
-	if l.mayChange(record, basis.By) {
+	// With a rejected skill out of sight, the agent could write it afresh.
+	if l.mayChange(record, basis.By) && (!record.Rejected || basis.By != journal.ByAgent) {
 		to, err := l.Library.Archive(ctx, s.ID)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
+	"github.com/assay-agent/assay/internal/trust"
 )
 
 type lessonArgs struct {
@@ -66,6 +67,12 @@ func (t toolbox) twinOf(ctx context.Context, draft skill.Skill) (skill.Skill, bo
 		}
 	}
 	return skill.Skill{}, false
+}
+
+// isQuarantined tells the skills that must not get a clean record by being written again.
+func (t toolbox) isQuarantined(s skill.Skill) bool {
+	records, err := t.book.Judge(s)
+	return err == nil && records[0].Tier == trust.Quarantined
 }
 
 // keepPitfalls adds to a new text the pitfalls of the old one that it lacks: those were paid for.

@@ -47,13 +47,11 @@ func (t toolbox) vet(ops []operation) error {
 
 func (t toolbox) create(ctx context.Context, ops []operation, cites []int64) tool.Result {
 	draft := ops[0].draft().Preview()
-	if t.opts.Screen != nil {
-		if twin, ok := t.twinOf(ctx, draft); ok {
-			ops[0] = operation{Action: "edit", Content: keepPitfalls(twin.Body, draft.Body), Check: draft.Check(), Reason: "it was learned again, as " + draft.Name}
-			result := t.change(ctx, twin, ops, cites)
-			result.Text = fmt.Sprintf("That nearly repeats the skill %s, so it is taken as an edit of that one. %s", twin.Ref, result.Text)
-			return result
-		}
+	if twin, ok := t.twinOf(ctx, draft); ok && (t.opts.Screen != nil || t.isQuarantined(twin)) {
+		ops[0] = operation{Action: "edit", Content: keepPitfalls(twin.Body, draft.Body), Check: draft.Check(), Reason: "it was learned again, as " + draft.Name}
+		result := t.change(ctx, twin, ops, cites)
+		result.Text = fmt.Sprintf("That nearly repeats the skill %s, so it is taken as an edit of that one. %s", twin.Ref, result.Text)
+		return result
 	}
 	basis, err := t.basis(skill.Skill{}, draft, ops, cites)
 	if err != nil {

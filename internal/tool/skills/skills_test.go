@@ -177,6 +177,18 @@ func TestOnlyTheAgentsUnprovenSkillsChangeAtOnce(t *testing.T) {
 	}
 }
 
+func TestARejectedSkillCannotBeWrittenAfresh(t *testing.T) {
+	b := newBench(t)
+	b.call("skill_manage", `{"action":"create","name":"ship-app","description":"Ship the app.","content":"Push to the live server."}`, tool.StatusOK)
+	s, err := b.book.Library.Get(t.Context(), "ship-app")
+	if err := errors.Join(err, b.book.Rule(s, journal.Verdict{Ruling: journal.RuleReject})); err != nil {
+		t.Fatal(err)
+	}
+	b.call("skill_manage", `{"action":"delete","name":"ship-app"}`, tool.StatusOK, "proposal")
+	b.call("skill_manage", `{"action":"create","name":"app-shipping","description":"Ship the app.","content":"Push it to the live server."}`, tool.StatusOK, "an edit of that one")
+	b.call("skill_view", `{"name":"ship-app"}`, tool.StatusOK, "you rejected it", "Push it")
+}
+
 func TestLongSkillIsReadInPages(t *testing.T) {
 	b := newBench(t)
 	body := strings.Repeat("A step.\n", 500) + strings.Repeat("界", 2000)

@@ -5,7 +5,9 @@ package evidence
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
+	"github.com/assay-agent/assay/internal/guard/inspect"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill/lines"
 	"github.com/assay-agent/assay/internal/tool"
@@ -88,7 +90,7 @@ func Derive(turn Turn, loaded []Skill) []journal.Body {
 	var facts []journal.Body
 	var uses []*journal.SkillUse
 	use := func(s Skill, ran bool) {
-		uses = append(uses, &journal.SkillUse{SkillRef: s.SkillRef, Turn: number, Folder: turn.Folder, Done: turn.Status == journal.StatusDone, Ran: ran})
+		uses = append(uses, &journal.SkillUse{SkillRef: s.SkillRef, Turn: number, Folder: turn.Folder, Done: turn.Status == journal.StatusDone, Ran: ran, Failed: onlyFailed(s, runs)})
 	}
 	for _, s := range loaded {
 		seen, ran := linesSeen(s, runs)
@@ -131,6 +133,24 @@ func linesSeen(s Skill, runs []Run) (seen []*journal.LineRun, ran bool) {
 		}
 	}
 	return seen, ran
+}
+
+// onlyFailed returns the commands of a skill that ran, if each run failed. A test, or a look such as grep's, may be meant to.
+func onlyFailed(s Skill, runs []Run) (failed []string) {
+	for _, run := range runs {
+		for _, m := range matches(s, run.Command) {
+			if !m.telling() {
+				continue
+			}
+			if run.Result.Status == tool.StatusOK || inspect.ActOf(m.ran) < inspect.Runs && !run.Transient() || says().redTest.MatchString(run.Result.Text) {
+				return nil
+			}
+			if command := m.ran.String(); !slices.Contains(failed, command) {
+				failed = append(failed, command)
+			}
+		}
+	}
+	return failed
 }
 
 // Blame returns the line of a skill that the last of runs proves wrong, or nil.
@@ -221,7 +241,9 @@ func credit(turn Turn, uses []*journal.SkillUse, check journal.SideCheck) (outco
 		return nil
 	}
 	for _, use := range uses {
-		if check.Skill == "" || check.Skill == use.ID {
+		// Work that succeeded in spite of a skill says nothing for it.
+		despite := len(use.Failed) > 0 && !slices.ContainsFunc(use.Failed, func(command string) bool { return strings.Contains(check.Command, command) })
+		if (check.Skill == "" || check.Skill == use.ID) && (!pass || !despite) {
 			outcomes = append(outcomes, &journal.Outcome{
 				SkillRef: use.SkillRef, Turn: use.Turn, Pass: pass, Origin: check.Origin, Check: check.Command, Folder: turn.Folder, Model: turn.Model,
 			})

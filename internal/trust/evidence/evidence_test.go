@@ -186,6 +186,7 @@ func TestCredit(t *testing.T) {
 	red := func(output string) journal.Check {
 		return journal.Check{Verdict: journal.CheckFail, ExitCode: 1, Output: output}
 	}
+	broken := []Skill{skillOf("c", "", "`cp in.txt out.txt`\n`sh -c 'echo FAIL; exit 1'`")}
 	pass := journal.Check{Verdict: journal.CheckPass}
 	for name, c := range map[string]struct {
 		loaded   []Skill
@@ -197,6 +198,11 @@ func TestCredit(t *testing.T) {
 		"to both":                       {[]Skill{a, b}, []string{"touch a.txt; touch b.txt"}, red(""), "a falseb false"},
 		"else to the only one":          {[]Skill{a}, []string{"echo"}, pass, "a true"},
 		"else to none":                  {[]Skill{a, b}, []string{"echo"}, pass, ""},
+		"not in spite of its steps":     {broken, []string{"cp in.txt out.txt", "touch out.txt"}, pass, ""},
+		"though they can fail it":       {broken, []string{"cp in.txt out.txt"}, red(""), "c false"},
+		"a step that works in the end":  {broken, []string{"cp in.txt out.txt", "touch in.txt", "cp in.txt out.txt"}, pass, "c true"},
+		"a step that is the check":      {broken, []string{"cp in.txt out.txt"}, journal.Check{Command: "cp in.txt out.txt", Verdict: journal.CheckPass}, "c true"},
+		"a step that is a red test":     {broken, []string{"sh -c 'echo FAIL; exit 1'"}, pass, "c true"},
 		"green all along":               {[]Skill{a}, nil, journal.Check{Verdict: journal.CheckWasGreen}, ""},
 		"altered":                       {[]Skill{a}, nil, journal.Check{Verdict: journal.CheckAltered}, ""},
 		"red from an outage":            {[]Skill{a}, nil, red("curl: (6) Could not resolve host: x"), ""},
