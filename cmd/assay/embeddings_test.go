@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/llm/mockapi"
 	"github.com/assay-agent/assay/internal/search/static/statictest"
 )
@@ -35,9 +36,10 @@ func (m *machine) finds(query, id string) outcome {
 
 func TestEmbeddingEndpoint(t *testing.T) {
 	var (
-		mu   sync.Mutex
-		sent = map[string]string{} // by model
-		down bool
+		mu       sync.Mutex
+		sent     = map[string]string{} // by model
+		down     bool
+		answered int
 	)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -54,6 +56,7 @@ func TestEmbeddingEndpoint(t *testing.T) {
 			http.Error(w, `{"error":{"message":"input is too large"}}`, http.StatusRequestEntityTooLarge)
 			return
 		}
+		answered++
 		var items []string
 		for i, text := range request.Input {
 			sent[request.Model] += text + "\n"
@@ -64,7 +67,7 @@ func TestEmbeddingEndpoint(t *testing.T) {
 			encoded, _ := json.Marshal(vector)
 			items = append([]string{fmt.Sprintf(`{"index":%d,"embedding":%s}`, i, encoded)}, items...)
 		}
-		fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(items, ","))
+		fmt.Fprintf(w, `{"data":[%s],"usage":{"prompt_tokens":10}}`, strings.Join(items, ","))
 	}))
 	defer server.Close()
 	sentTo := func(model string) string {
@@ -98,7 +101,11 @@ func TestEmbeddingEndpoint(t *testing.T) {
 		t.Errorf("one message was embedded %d times", count)
 	}
 
+	usage := decode[app.UsageReport](t, m.ok("usage", "--json"))
 	mu.Lock()
+	if recall := usage.Layers[3]; recall.Calls != answered || recall.Input != 10*answered || recall.Unpriced != answered || len(usage.Models) != 3 {
+		t.Errorf("after %d requests to the endpoint: %+v", answered, usage)
+	}
 	down = true
 	mu.Unlock()
 	if said := m.finds("sedan", "car").stderr; !strings.Contains(said, "words alone") || !strings.Contains(said, "out of order") {

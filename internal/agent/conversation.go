@@ -28,7 +28,8 @@ type Conversation struct {
 	open    []openCall
 	gauge   gauge
 	summary summary
-	touched []string // the files that tools changed, the latest last
+	touched []string // the files that were changed, the latest last
+	edited  []string // those that this turn's tools named
 }
 
 // View is state derived from a conversation's entries, such as its plan. It is
@@ -131,7 +132,7 @@ func (c *Conversation) apply(entry journal.Entry) {
 		c.prefix, c.gauge.prefixBytes = body, prefixSize(body)
 	case *journal.Request:
 		c.turns++
-		c.inTurn = true
+		c.inTurn, c.edited = true, nil
 		c.history.addRequest(entry.Seq, RequestMessage(body))
 	case *journal.Imported:
 		c.history.addImported(entry, body)
@@ -146,6 +147,9 @@ func (c *Conversation) apply(entry journal.Entry) {
 	case *journal.Result:
 		c.applyResult(entry.Seq, body)
 		c.touch(body.Paths)
+		c.edited = append(c.edited, body.Paths...)
+	case *journal.Snapshot:
+		c.touch(slices.Concat(body.Changed, c.edited)) // a build's output must not crowd out the edits
 	case *journal.Compaction:
 		if c.history = c.history.compacted(body); body.KeepFrom > 0 && body.Excerpts == "" {
 			c.summary = summary{body.Summary, body.KeepFrom}

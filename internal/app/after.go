@@ -25,6 +25,7 @@ func (a *App) AfterAnswer(ctx context.Context, news, trouble func(string)) {
 		{"have the auditor review a skill", a.reviewPromoted},
 		{"run the curator", a.CurateIfDue},
 		{"make vectors", a.embedRecent},
+		{"record the use of the embedding model", func(context.Context, func(string)) error { return a.recordEmbedding() }},
 		{"send to the memory service", func(ctx context.Context, _ func(string)) error { return a.sendOutside(ctx, trouble) }},
 		{"drop old snapshots", func(context.Context, func(string)) error { return a.PruneSnapshots() }},
 	} {

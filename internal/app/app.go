@@ -27,6 +27,7 @@ type App struct {
 	StandIn llm.Model
 
 	outside   *remote.Link // nil without a memory service
+	embedded  embedMeter
 	opened    time.Time
 	ungated   bool // set only on a scratch home that an eval has made
 	project   Project
@@ -43,7 +44,8 @@ func Open(home Home) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), Hybrid: home.hybrid(cfg), opened: time.Now()}
+	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), opened: time.Now()}
+	a.Hybrid = home.hybrid(cfg, &a.embedded)
 	a.outside = home.linkOutside(cfg, store)
 	a.stockLibrary()
 	a.Library.Hybrid = a.Hybrid
@@ -69,7 +71,7 @@ func (a *App) Close() error {
 	if a.outside != nil {
 		a.outside.Close()
 	}
-	return errors.Join(closeHybrid(a.Hybrid), a.Library.Close(), a.Store.Close())
+	return errors.Join(a.recordEmbedding(), closeHybrid(a.Hybrid), a.Library.Close(), a.Store.Close())
 }
 
 // LoadConfig reads config.toml, creating the home on first use.

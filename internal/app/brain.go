@@ -16,7 +16,7 @@ import (
 )
 
 func (h Home) shelf(cfg config.Config) brain.Shelf {
-	shelf := brain.Shelf{Root: h.join("brain"), Waiting: h.join("brain-waiting"), Mask: h.secrets.Text}
+	shelf := brain.Shelf{Root: h.join("brain"), Waiting: h.join("brain-waiting"), Claims: h.join("brain-projects.json"), Mask: h.secrets.Text}
 	if cfg.Brain.Path != "" {
 		shelf.Root, _ = expandPath(cfg.Brain.Path) // Check says what is missing
 		shelf.Adopted = true
@@ -39,10 +39,7 @@ func (a *App) Brain(project, folder string) (brain.Brain, error) {
 	if err != nil {
 		return brain.Brain{}, err
 	}
-	if project == "" {
-		project = brain.ProjectOf(folder)
-	}
-	opened, err := shelf.Open(project)
+	opened, err := shelf.Of(project, folder)
 	return opened, brainMistake(err)
 }
 

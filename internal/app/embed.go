@@ -25,7 +25,7 @@ const (
 )
 
 // hybrid returns nil if no embedding model is set. It reads nothing.
-func (h Home) hybrid(cfg config.Config) *search.Hybrid {
+func (h Home) hybrid(cfg config.Config, meter *embedMeter) *search.Hybrid {
 	role := cfg.Roles.Embed
 	switch {
 	case !role.IsSet():
@@ -33,7 +33,13 @@ func (h Home) hybrid(cfg config.Config) *search.Hybrid {
 	case role.Provider == staticProvider:
 		return &search.Hybrid{Embedder: static.Open(h.modelFolder(cmp.Or(role.Name, DefaultEmbedding))), Warn: h.warn}
 	}
-	open := sync.OnceValues(func() (*provider.Embedder, error) { return h.openEndpoint(cfg.Role(role)) })
+	open := sync.OnceValues(func() (*provider.Embedder, error) {
+		client, err := h.openEndpoint(cfg.Role(role))
+		if err == nil {
+			client.Used = meter.add
+		}
+		return client, err
+	})
 	return &search.Hybrid{Embedder: endpoint(open), Mask: h.maskAll, Warn: h.warn}
 }
 

@@ -89,7 +89,7 @@ func (a *App) embedRecent(ctx context.Context, _ func(string)) error {
 
 // DescribeSearch says how search ranks. With try it asks the model for a vector.
 func (h Home) DescribeSearch(ctx context.Context, cfg config.Config, try bool) (string, error) {
-	hybrid := h.hybrid(cfg)
+	hybrid := h.hybrid(cfg, &embedMeter{})
 	if hybrid == nil {
 		return "by words alone (BM25); `assay embeddings install` adds search by meaning", nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn"
 	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/memory/notes"
 	"github.com/assay-agent/assay/internal/text"
@@ -29,8 +30,10 @@ func (a *App) namedMemories(owner journal.Owner, name string, several bool, warn
 		func(m Memory) bool { return !several && journal.Wording(m.Text) == wording },
 		func(m Memory) bool { return strings.Contains(journal.Wording(m.Text), wording) },
 	}
+	advice := "`assay memory list --all` shows what is remembered."
 	if id, err := strconv.ParseInt(strings.TrimPrefix(wording, "#"), 10, 64); err == nil && !several {
 		tests = []func(Memory) bool{func(m Memory) bool { return m.ID == id && id != 0 }}
+		advice += " A number names a fact; `assay memory forget --all` takes it as a word."
 	}
 	for _, is := range tests {
 		if len(named) == 0 && wording != "" {
@@ -38,7 +41,7 @@ func (a *App) namedMemories(owner journal.Owner, name string, several bool, warn
 		}
 	}
 	if len(named) == 0 {
-		return nil, nil, Usagef("`assay memory list --all` shows what is remembered.", "no fact or note matches %q", text.Line(name, 60))
+		return nil, nil, Usagef(advice, "no fact or note matches %q", text.Line(name, 60))
 	}
 	differs := func(m Memory) bool {
 		return journal.Wording(m.Text) != journal.Wording(named[0].Text) && (m.thread == 0 || m.thread != named[0].thread)
@@ -56,6 +59,7 @@ func (a *App) Forget(owner journal.Owner, name string, every bool, warn func(str
 	if err != nil {
 		return Forgotten{}, err
 	}
+	named, all = narrowed(named, name), narrowed(all, name)
 	forgotten := Forgotten{Erased: withKin(named, all)}
 	var facts []fact.Fact
 	var texts []string
@@ -91,6 +95,22 @@ func (a *App) Forget(owner journal.Owner, name string, every bool, warn func(str
 	return forgotten, errors.Join(err, a.Store.Purge())
 }
 
+// narrowed puts, in place of a note that was written by hand, those of its lines that hold some words.
+func narrowed(memories []Memory, words string) (narrow []Memory) {
+	for _, m := range memories {
+		lines, inFile := notes.LinesWith(m.Text, words), notes.LinesWith(m.inFile, words)
+		if m.ID != 0 || len(lines) == 0 || len(lines) != len(inFile) {
+			narrow = append(narrow, m)
+			continue
+		}
+		for i := range lines {
+			m.Text, m.inFile = lines[i], inFile[i]
+			narrow = append(narrow, m)
+		}
+	}
+	return narrow
+}
+
 // withKin adds every version of the named memories, and whatever else says the same as one.
 func withKin(named, all []Memory) []Memory {
 	for {
@@ -108,13 +128,14 @@ func withKin(named, all []Memory) []Memory {
 
 // removeMemories starts with the notes: if it is cut short, the facts are still there to be named again.
 func (a *App) removeMemories(erasure journal.FactErasure, texts []string) error {
-	if _, err := a.Notes(erasure.Owner).Strike(texts...); err != nil {
+	if err := a.Notes(erasure.Owner).Strike(texts...); err != nil {
 		return &Problem{Cause: "the notes cannot be changed: " + err.Error(), Advice: "Mend that and run this again. No fact has been erased."}
 	}
 	var ids []int64
 	for _, f := range erasure.Facts {
 		ids = append(ids, f.ID)
 	}
+	erasure.Texts, erasure.Tools = texts, []string{notes.ToolName, learn.FactToolName}
 	erasure.System = func(system string) string { return notes.Without(system, texts) }
 	erasure.Context = func(attached string) string { return fact.Without(attached, ids) }
 	return errors.Join(a.Store.RemoveFacts(erasure), a.forgetOutside(erasure.Owner, erasure.Conversations))

@@ -26,7 +26,7 @@ func (a *App) Facts(owner journal.Owner) fact.Store {
 			if old.Note == "" && old.Source.Kind != fact.FromNotes && old.Source.Kind != fact.FromConversation {
 				return nil // it was never a note
 			}
-			if _, err := a.Notes(owner).Strike(old.Text); err != nil {
+			if err := a.Notes(owner).Strike(old.Text); err != nil {
 				return fmt.Errorf("it is saved, but the notes may still hold what it supersedes: %w", err)
 			}
 			return nil

@@ -53,8 +53,11 @@ func sumUsage(tallies []journal.Tally) UsageReport {
 		}
 		if tally.Calls > 0 {
 			calls := UsageRow{Calls: tally.Calls, Usage: tally.Usage, Unpriced: tally.Unpriced, Seconds: float64(tally.Millis) / 1e3}
-			add(layerOf(tally.Purpose), calls)
 			rowNamed(&report.Models, cmp.Or(tally.Model, "unknown")).add(calls)
+			if tally.Purpose == journal.PurposeEmbed {
+				calls.Seconds = 0 // what a turn waited for is in its own times
+			}
+			add(layerOf(tally.Purpose), calls)
 			continue
 		}
 		add("tool", UsageRow{Seconds: float64(tally.Times.Tool) / 1e6})
@@ -91,6 +94,9 @@ func roleOf(purpose journal.Purpose) string {
 func layerOf(purpose journal.Purpose) string {
 	if purpose == "judge" || purpose == "auditor" || purpose == "inspection" {
 		return "guard"
+	}
+	if purpose == journal.PurposeEmbed {
+		return "recall"
 	}
 	return "model"
 }

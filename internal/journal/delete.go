@@ -108,11 +108,7 @@ func eraseQuotations(tx *sql.Tx, ids []string) error {
 		default:
 			continue
 		}
-		data, err := encode(entry.Body)
-		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`UPDATE entries SET body = ? WHERE seq = ?`, string(data), entry.Seq); err != nil {
+		if err := rewriteEntry(tx, entry); err != nil {
 			return err
 		}
 	}

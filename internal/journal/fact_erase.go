@@ -14,6 +14,9 @@ type FactErasure struct {
 	// Conversations are about to be deleted, so the questions that they gave rise to go too.
 	Conversations []string
 
+	// Texts go from the calls and results of Tools, which save and search facts.
+	Texts, Tools []string
+
 	// System and Context take the erased texts out of a stored system prompt, and out of what was attached to a request.
 	System, Context func(string) string
 }
@@ -31,7 +34,7 @@ func citesOneOf(path string) string {
 // RemoveFacts deletes facts, and the copies that Assay itself made of them. Free pages hold them until Purge.
 func (s *Store) RemoveFacts(e FactErasure) error {
 	return s.write(func(tx *sql.Tx) error {
-		for _, step := range []func(*sql.Tx) error{buildFactIndex, e.deleteFacts, e.deleteModeling} {
+		for _, step := range []func(*sql.Tx) error{buildFactIndex, e.deleteFacts, e.deleteModeling, e.eraseEchoes} {
 			if err := step(tx); err != nil {
 				return err
 			}

@@ -154,6 +154,8 @@ func emptyBody(kind string) Body {
 		return new(Compaction)
 	case "failed_summary":
 		return new(FailedSummary)
+	case "embedded":
+		return new(Embedded)
 	case "dilution":
 		return new(Dilution)
 	case "notice":

@@ -11,6 +11,8 @@ type Snapshot struct {
 	Tree    string `json:"tree,omitempty"`
 	AtEnd   bool   `json:"at_end,omitempty"`
 	Skipped string `json:"skipped,omitempty"` // why there is no tree
+
+	Changed []string `json:"changed,omitempty"` // at the end: the first of the files that differ from the start
 }
 
 // Undo takes back the entries between After and itself. They stay in the

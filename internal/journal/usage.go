@@ -23,6 +23,19 @@ type FailedSummary struct {
 // Kind implements Body.
 func (*FailedSummary) Kind() string { return "failed_summary" }
 
+// Embedded is what some requests to an embedding endpoint took. It belongs to the home, as the index does.
+type Embedded struct {
+	Expense
+	Calls int `json:"calls"`
+}
+
+const topicEmbedded Topic = "embedded"
+
+// Kind implements Body.
+func (*Embedded) Kind() string { return "embedded" }
+
+func (*Embedded) topic() Topic { return topicEmbedded }
+
 // Dilution notes that the user was warned of what fills the window, so that it is not said again.
 type Dilution struct {
 	Cause string `json:"cause"`
@@ -50,18 +63,21 @@ type Tally struct {
 	Times    Times
 }
 
-// PurposeSummary is the purpose of a Tally of summaries, whatever conversation they served.
-const PurposeSummary Purpose = "summary"
+// The purposes of a Tally that no conversation has.
+const (
+	PurposeSummary Purpose = "summary"
+	PurposeEmbed   Purpose = "embed"
+)
 
 // Tallies sums all use since a time, or only that of one conversation and those that served it.
 func (s *Store) Tallies(since time.Time, conversation string) ([]Tally, error) {
 	// Quarters of an hour are the finest that time zones go, so Go can find each one's day.
 	return collect(s, scanTally, `
 		WITH RECURSIVE served(id) AS (SELECT ?2 UNION SELECT c.id FROM conversations c JOIN served ON c.parent = served.id)
-		SELECT min(time), role, model, sum(called), sum(called AND input > 0 AND cost = 0),
+		SELECT min(time), role, model, sum(called), sum(called * (input > 0 AND cost = 0)),
 			sum(input), sum(output), sum(cache_read), sum(cache_write), sum(reasoning), total(cost), sum(ms), sum(tool), sum(guard), sum(recall)
-		FROM (SELECT time, kind != 'turn_end' AS called,
-				iif(kind IN ('reply', 'turn_end'), purpose, 'summary') AS role, coalesce(body ->> '$.model', '') AS model,
+		FROM (SELECT time, coalesce(body ->> '$.calls', kind != 'turn_end') AS called,
+				iif(kind IN ('reply', 'turn_end', 'embedded'), purpose, 'summary') AS role, coalesce(body ->> '$.model', '') AS model,
 				coalesce(usage ->> '$.input_tokens', 0) AS input, coalesce(usage ->> '$.output_tokens', 0) AS output,
 				coalesce(usage ->> '$.cache_read_tokens', 0) AS cache_read, coalesce(usage ->> '$.cache_write_tokens', 0) AS cache_write,
 				coalesce(usage ->> '$.reasoning_tokens', 0) AS reasoning, coalesce(usage ->> '$.cost_usd', 0) AS cost,
@@ -69,9 +85,10 @@ func (s *Store) Tallies(since time.Time, conversation string) ([]Tally, error) {
 				coalesce(body ->> '$.times.guard_us', 0) AS guard, coalesce(body ->> '$.times.recall_us', 0) AS recall
 			FROM (SELECT time, kind, body, purpose, iif(kind = 'turn_end', NULL, body -> '$.usage') AS usage
 				FROM conversations CROSS JOIN entries ON conversation = id
-				WHERE time >= ?1 AND (?2 = '' OR id IN served) AND kind IN ('reply', 'compaction', 'failed_summary', 'turn_end'))
+				WHERE time >= ?1 AND (?2 = '' OR id IN served) AND kind IN ('reply', 'compaction', 'failed_summary', 'turn_end')
+				UNION ALL SELECT time, kind, body, ?3, body -> '$.usage' FROM entries WHERE topic = ?4 AND time >= ?1 AND ?2 = '')
 			WHERE kind = 'turn_end' OR model != '' OR input > 0)
-		GROUP BY time / 900000, role, model ORDER BY 1`, since.UnixMilli(), conversation)
+		GROUP BY time / 900000, role, model ORDER BY 1`, since.UnixMilli(), conversation, string(PurposeEmbed), string(topicEmbedded))
 }
 
 func scanTally(rows *sql.Rows) (t Tally, err error) {

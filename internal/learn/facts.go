@@ -10,6 +10,9 @@ import (
 	"github.com/assay-agent/assay/internal/tool"
 )
 
+// FactToolName is the name of the tool with which reflection saves a fact.
+const FactToolName = "save_fact"
+
 // Memory is where reflection saves facts.
 type Memory struct {
 	Facts func(journal.Owner) fact.Store
@@ -35,7 +38,7 @@ func (m *Memory) tools(ctx context.Context, owner journal.Owner, r *record, noti
 		known += fact.Line(match.Fact)
 	}
 	return []*tool.Tool{tool.New(tool.Def[factArgs]{
-		Name:        "save_fact",
+		Name:        FactToolName,
 		Description: "Save a lasting fact about the user or their work.",
 		Run: func(_ context.Context, args factArgs) tool.Result {
 			added, err := m.save(owner, r.entries, args)

@@ -22,7 +22,7 @@ type Recorder struct {
 	Unable    string // why no snapshot can be taken here, if none can
 
 	turn  *agent.Turn // the last that changed anything
-	taken bool
+	start snapshot.ID // of that turn, if one was taken
 	told  string
 }
 
@@ -33,18 +33,33 @@ func (r *Recorder) Prepare(ctx context.Context, call tool.Call) error {
 		return nil
 	}
 	entry := r.take(ctx, turn)
-	r.turn, r.taken = turn, entry.Tree != ""
+	r.turn, r.start = turn, entry.Tree
 	return turn.Record(entry)
 }
 
 // Finish implements agent.Finisher.
 func (r *Recorder) Finish(ctx context.Context, turn *agent.Turn) error {
-	if turn != r.turn || !r.taken {
+	if turn != r.turn || r.start == "" {
 		return nil
 	}
 	entry := r.take(ctx, turn)
-	entry.AtEnd = true
+	entry.AtEnd, entry.Changed = true, r.changedBy(entry.Tree)
 	return turn.Record(entry)
+}
+
+// changedBy lets a summary name the files that commands changed.
+func (r *Recorder) changedBy(end snapshot.ID) (paths []string) {
+	const most = 50
+	if end == "" || end == r.start {
+		return nil
+	}
+	changes, _ := r.Snapshots.Changes(r.start, end) // undo and diff report a snapshot that cannot be read
+	for _, change := range changes {
+		if !change.Folder && len(paths) < most {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
 }
 
 func (r *Recorder) take(ctx context.Context, turn *agent.Turn) *journal.Snapshot {

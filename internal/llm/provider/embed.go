@@ -25,6 +25,9 @@ const (
 type Embedder struct {
 	server wire.Server
 	model  string
+
+	// Used, if set, is told of each request that was answered.
+	Used func(tokens int, took time.Duration)
 }
 
 // OpenEmbedder is Open for an embedding model.
@@ -44,7 +47,7 @@ func OpenEmbedder(s Settings) (*Embedder, error) {
 	if err := s.authorise(&server, preset); err != nil {
 		return nil, err
 	}
-	return &Embedder{server, s.Name}, nil
+	return &Embedder{server: server, model: s.Name}, nil
 }
 
 // Name is the model's, with its server: local servers answer to any name.
@@ -94,9 +97,19 @@ func (e *Embedder) ask(ctx context.Context, texts []string) ([][]float32, error)
 		Index     int
 		Embedding []float32
 	}
-	var reply struct{ Data []item }
+	var reply struct {
+		Data  []item
+		Usage struct {
+			Prompt int `json:"prompt_tokens"`
+			Total  int `json:"total_tokens"`
+		}
+	}
+	started := time.Now()
 	if err := e.server.Post(ctx, "/embeddings", request, &reply); err != nil {
 		return nil, err
+	}
+	if e.Used != nil {
+		e.Used(max(reply.Usage.Prompt, reply.Usage.Total, 0), time.Since(started))
 	}
 	if len(reply.Data) != len(texts) {
 		return nil, fmt.Errorf("%s gave %d vectors for %d texts", e.Name(), len(reply.Data), len(texts))

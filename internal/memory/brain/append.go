@@ -96,6 +96,9 @@ func (b Brain) Append(ctx context.Context, note Note) (Receipt, error) {
 	} else if bytes.IndexByte(content, 0) >= 0 {
 		return Receipt{}, fmt.Errorf("%s is not UTF-8 text, so appending would spoil it; save it as UTF-8", a.Path)
 	}
+	if err := b.claim(); err != nil {
+		return Receipt{}, err
+	}
 	saved := filepath.Join(b.shelf.Waiting, fmt.Sprintf("%d-%s.json", now.UnixNano(), a.ID))
 	if err := a.save(saved); err != nil {
 		return Receipt{}, err

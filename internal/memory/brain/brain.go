@@ -58,6 +58,7 @@ type Shelf struct {
 	Root    string
 	Adopted bool   // Root lies in someone's repository; otherwise each project gets its own
 	Waiting string // the folder for appends that are not committed yet
+	Claims  string // the file that says which project each brain serves
 
 	Mask func(string) string // hides secrets
 }
@@ -68,7 +69,10 @@ type Brain struct {
 	Dir     string `json:"path"`
 
 	shelf Shelf
+	top   string // the project's folder, if it was opened by that
 }
+
+func (s Shelf) brain(project, dir string) Brain { return Brain{Project: project, Dir: dir, shelf: s} }
 
 // Open returns a project's brain, which need not exist yet.
 func (s Shelf) Open(project string) (Brain, error) {
@@ -76,18 +80,18 @@ func (s Shelf) Open(project string) (Brain, error) {
 		return Brain{}, invalidf("a project's name is one folder name, and does not start with a dot")
 	}
 	if !s.Adopted {
-		return Brain{project, filepath.Join(s.Root, project), s}, nil
+		return s.brain(project, filepath.Join(s.Root, project)), nil
 	}
 	parent := s.projectsFolder()
 	for _, folder := range []string{parent, s.Root} {
 		if name := findName(folder, project); name != "" && isDir(filepath.Join(folder, name)) && (folder == parent && !s.isOneBrain() || hasPages(filepath.Join(folder, name))) {
-			return Brain{name, filepath.Join(folder, name), s}, nil
+			return s.brain(name, filepath.Join(folder, name)), nil
 		}
 	}
 	if s.isOneBrain() {
-		return Brain{filepath.Base(s.Root), s.Root, s}, nil
+		return s.brain(filepath.Base(s.Root), s.Root), nil
 	}
-	return Brain{project, filepath.Join(parent, project), s}, nil
+	return s.brain(project, filepath.Join(parent, project)), nil
 }
 
 // All lists the brains that have a page.
@@ -96,7 +100,7 @@ func (s Shelf) All() ([]Brain, error) {
 	if s.Adopted {
 		folders = slices.Compact([]string{s.Root, s.projectsFolder()})
 		if hasPages(s.Root) {
-			all = append(all, Brain{filepath.Base(s.Root), s.Root, s})
+			all = append(all, s.brain(filepath.Base(s.Root), s.Root))
 		}
 	}
 	for _, folder := range folders {
@@ -106,7 +110,7 @@ func (s Shelf) All() ([]Brain, error) {
 		}
 		for _, entry := range entries {
 			if dir := filepath.Join(folder, entry.Name()); entry.IsDir() && entry.Name()[0] != '.' && hasPages(dir) {
-				all = append(all, Brain{entry.Name(), dir, s})
+				all = append(all, s.brain(entry.Name(), dir))
 			}
 		}
 	}

@@ -289,7 +289,38 @@ func TestWorkTreesShareAProject(t *testing.T) {
 	f := adopt(t, "src/a", "")
 	linked := filepath.Join(t.TempDir(), "feature")
 	f.git("worktree", "add", "-q", linked)
-	if got, want := ProjectOf(filepath.Join(linked, "src")), filepath.Base(f.repo); got != want {
+	if got, want := must(f.shelf.Of("", filepath.Join(linked, "src"))).Project, filepath.Base(f.repo); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestNamesakesKeepApartAndClonesShare(t *testing.T) {
+	f := adopt(t)
+	f.shelf.Claims = filepath.Join(t.TempDir(), "claims.json")
+	project := func(remote string) string {
+		top := filepath.Join(t.TempDir(), "api")
+		f.git("init", "-q", top)
+		f.git("-C", top, "remote", "add", "origin", remote)
+		return top
+	}
+	appendIn := func(top string) string {
+		brain := must(f.shelf.Of("", top))
+		must(brain.Append(t.Context(), Note{Page: Timeline, Text: "Worked."}))
+		return brain.Project
+	}
+	first, other := project("git@example.org:ann/api.git"), project("https://example.org/ben/api")
+	plain, suffixed := appendIn(first), appendIn(other)
+	if plain != "api" || !strings.HasPrefix(suffixed, "api-") {
+		t.Fatalf("two projects have the brains %s and %s", plain, suffixed)
+	}
+	for _, clone := range []string{first, project("https://example.org/ann/api"), project(first)} {
+		if got := appendIn(clone); got != plain {
+			t.Errorf("a clone has the brain %s", got)
+		}
+	}
+	moved := filepath.Join(t.TempDir(), "api")
+	must(0, os.Rename(first, moved))
+	if got := appendIn(other) + " " + appendIn(moved); got != suffixed+" "+plain {
+		t.Errorf("after a move, the brains are %s", got)
 	}
 }

@@ -10,9 +10,8 @@ import (
 	"github.com/assay-agent/assay/internal/text"
 )
 
-// ProjectOf names the project that a folder belongs to: its repository, else itself.
-// The clones and linked work trees of a repository thus share one brain.
-func ProjectOf(folder string) string {
+// projectTop is the project that a folder belongs to: its repository's main work tree, else itself.
+func projectTop(folder string) string {
 	top := cmp.Or(repositoryTop(folder), folder)
 	if info, err := os.Lstat(filepath.Join(top, ".git")); err == nil && info.Mode().IsRegular() && info.Size() < 4096 {
 		pointer, _ := os.ReadFile(filepath.Join(top, ".git"))
@@ -20,7 +19,7 @@ func ProjectOf(folder string) string {
 			top = main
 		}
 	}
-	return cmp.Or(cleanName(filepath.Base(top)), "root")
+	return top
 }
 
 func repositoryTop(dir string) string {

@@ -48,7 +48,7 @@ func (d *Desk) run(ctx context.Context, args toolArgs) tool.Result {
 	if err != nil {
 		return tool.Failf(tool.ClassLasting, "%v.", err)
 	}
-	brain, err := d.Shelf.Open(cmp.Or(args.Project, ProjectOf(d.Folder)))
+	brain, err := d.Shelf.Of(args.Project, d.Folder)
 	if err != nil {
 		return failure(err)
 	}
@@ -90,7 +90,7 @@ func (d *Desk) Brief(context.Context, *agent.Turn) (string, error) {
 
 // Standing implements agent.View.
 func (d *Desk) Standing() string {
-	brain, err := d.Shelf.Open(ProjectOf(d.Folder))
+	brain, err := d.Shelf.Of("", d.Folder)
 	if err != nil || !brain.Exists() {
 		return ""
 	}

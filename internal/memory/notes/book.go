@@ -47,30 +47,24 @@ func (b Book) List() (all []Note, unread error) {
 	return all, unread
 }
 
-// Strike takes the notes that say one of texts out of the files, and returns them.
-func (b Book) Strike(texts ...string) (struck []Note, err error) {
+// Strike takes the notes, and the lines of notes, that say one of texts out of the files.
+func (b Book) Strike(texts ...string) error {
 	if _, err := os.Stat(b.Dir); len(texts) == 0 || errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
 	unlock, err := b.lock()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer unlock()
 	for _, file := range Files {
 		entries, readErr := b.read(file)
-		kept := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
-			doomed := slices.ContainsFunc(texts, saying(entry))
-			if doomed {
-				struck = append(struck, Note{file.Name, entry})
-			}
-			return doomed
-		})
-		if err = errors.Join(err, readErr); len(kept) < len(entries) {
+		kept := without(entries, texts...)
+		if err = errors.Join(err, readErr); !slices.Equal(kept, entries) {
 			err = errors.Join(err, b.write(file, kept))
 		}
 	}
-	return struck, err
+	return err
 }
 
 func (b Book) read(file File) ([]string, error) {

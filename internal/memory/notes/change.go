@@ -75,11 +75,11 @@ type edit struct {
 func (e *edit) apply(tx fact.Tx, change Change) error {
 	draft := fact.Draft{Stated: change.Stated, Source: change.Source, Note: e.file.Name}
 	if change.Old != "" {
-		old, err := e.find(tx, change.Old)
+		old, err := e.find(tx, change)
 		if err != nil {
 			return err
 		}
-		e.entries = slices.DeleteFunc(e.entries, saying(old.Text))
+		e.entries = without(e.entries, old.Text)
 		if draft.Replaces = old.ID; change.Text == "" {
 			e.tell("Removed from %s: %s", e.file.Name, text.Line(old.Text, 200))
 			return tx.End(old, change.Source)
@@ -109,8 +109,10 @@ func (e *edit) apply(tx fact.Tx, change Change) error {
 	return nil
 }
 
-// find returns the record of the one note, or else the one fact, that holds part.
-func (e *edit) find(tx fact.Tx, part string) (fact.Fact, error) {
+// find returns the record of the one note, or else the one fact, that a change names.
+// In a note that was written by hand, a change of one line names that line.
+func (e *edit) find(tx fact.Tx, change Change) (fact.Fact, error) {
+	part := change.Old
 	wording := journal.Wording(part)
 	found := slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool { return wording == "" || !strings.Contains(journal.Wording(entry), wording) })
 	if len(found) == 0 && wording != "" {
@@ -124,6 +126,13 @@ func (e *edit) find(tx fact.Tx, part string) (fact.Fact, error) {
 	}
 	if exact := slices.IndexFunc(found, saying(part)); exact >= 0 {
 		found = found[exact : exact+1]
+	}
+	if len(found) == 1 && !strings.Contains(change.Text, "\n") {
+		if known, err := recordOf(tx, found[0]); err != nil {
+			return fact.Fact{}, err
+		} else if lines := LinesWith(found[0], part); known == nil && len(lines) > 0 {
+			found = lines
+		}
 	}
 	switch len(found) {
 	case 0:

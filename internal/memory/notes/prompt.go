@@ -110,7 +110,7 @@ func Without(system string, texts []string) string {
 	for i := 1; i < len(sections); i++ {
 		block, after, closed := strings.Cut(sections[i], closing)
 		heading, body, _ := strings.Cut(block, "\n")
-		kept := slices.DeleteFunc(strings.Split(body, delimiter), func(entry string) bool { return slices.ContainsFunc(defused, saying(entry)) })
+		kept := without(strings.Split(body, delimiter), defused...)
 		if closed {
 			sections[i] = heading + "\n" + strings.Join(kept, delimiter) + closing + after
 		}
