@@ -52,6 +52,7 @@ func TestFindsTheBugThroughTheBinary(t *testing.T) {
 // The scripted summaries hold nothing of use, so what survives is code's doing.
 // The mock server refuses any request with an unpaired call.
 func TestAThousandTurnsInASixteenThousandTokenWindow(t *testing.T) {
+	t.Parallel()
 	const window, turns, restartEvery = 16_384, 1000, 250
 	const directive, goal = "Never touch «billing/», not even to read it.", "Keep the ledger's totals exact to the cent"
 	var mu sync.Mutex
@@ -98,6 +99,7 @@ func TestAThousandTurnsInASixteenThousandTokenWindow(t *testing.T) {
 	})
 	m.write(filepath.Join(m.project, "log"), strings.Repeat("a line of the log, as long as most\n", 2000))
 	m.ok("config", "set", "model.context_window", fmt.Sprint(window))
+	m.ok("config", "set", "agent.max_steps", "2") // further steps would only repeat the red check, which is most of the cost
 	m.ok("directives", "add", directive)
 
 	args, compactions := []string{"--goal", goal, "--check", "false"}, 0
@@ -109,8 +111,8 @@ func TestAThousandTurnsInASixteenThousandTokenWindow(t *testing.T) {
 		cmd := m.command(args...)
 		cmd.Stdin, args = strings.NewReader(lines.String()), []string{"--continue"}
 		result := capture(cmd)
-		if compactions += strings.Count(result.stderr, "Compacted the context"); result.code != 4 || strings.Contains(result.stderr, "assay: ") {
-			t.Fatalf("exit %d, want 4 for the goal that stays unmet\n%s", result.code, result.stderr[max(len(result.stderr)-2000, 0):])
+		if compactions += strings.Count(result.stderr, "Compacted the context"); result.code != 3 || strings.Contains(result.stderr, "assay: ") {
+			t.Fatalf("exit %d, want 3 for the limit on steps\n%s", result.code, result.stderr[max(len(result.stderr)-2000, 0):])
 		}
 	}
 	t.Logf("%d turns, %d requests, the largest of %d tokens; %d compactions, %d summaries", turn, requests, largest, compactions, summaries)

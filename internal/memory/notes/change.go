@@ -136,6 +136,12 @@ func (e *edit) find(tx fact.Tx, change Change) (fact.Fact, error) {
 	}
 	switch len(found) {
 	case 0:
+		all, _ := e.book.List() // only for the advice
+		if i := slices.IndexFunc(all, func(n Note) bool {
+			return n.File != e.file.Name && wording != "" && strings.Contains(journal.Wording(n.Text), wording)
+		}); i >= 0 {
+			return fact.Fact{}, fmt.Errorf("that note is in %s, so give the other target; %w", all[i].File, fact.ErrInvalid)
+		}
 		return fact.Fact{}, fmt.Errorf("no note in %s and no fact holds %q; %w", e.file.Name, text.Line(part, 80), fact.ErrInvalid)
 	case 1:
 		return e.book.record(tx, Note{e.file.Name, found[0]})
