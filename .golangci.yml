@@ -77,6 +77,7 @@ linters:
           deny:
             - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
             - { pkg: github.com/assay-agent/assay/internal/guard/guardtest, desc: it is for tests }
+            - { pkg: github.com/assay-agent/assay/internal/hermes/hermestest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/surgical/surgicaltest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/search/static/statictest, desc: it is for tests }
   exclusions:

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // ShareDir is the folder of a portable skill that holds its cases and signatures. It is no part of the version.
@@ -32,6 +34,12 @@ func Read(dir string) (Skill, error) {
 		return s, fmt.Errorf("its %s cannot be used: %s", FileName, reason(err))
 	}
 	return s, nil
+}
+
+// FromText returns the instructions in the text of a SKILL.md that was once at path.
+func FromText(path, source string) Skill {
+	doc := parse(text.Decode([]byte(source)))
+	return Skill{Name: doc.name, Path: path, Body: doc.body, BodyLine: doc.bodyLine, Metadata: doc.metadata}
 }
 
 // Place returns the ID that Adopt would give a skill, or why it cannot have one.

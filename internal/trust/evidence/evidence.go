@@ -113,6 +113,18 @@ func Derive(turn Turn, loaded []Skill) []journal.Body {
 	return facts
 }
 
+// Lines is the part of Derive that says which lines worked or were wrong.
+func Lines(turn Turn, loaded []Skill) (all []*journal.LineRun) {
+	number, runs := turn.Number(), Runs(turn.Entries)
+	for _, s := range loaded {
+		seen, _ := linesSeen(s, runs)
+		for _, line := range seen {
+			line.Turn, all = number, append(all, line)
+		}
+	}
+	return all
+}
+
 // linesSeen gives each line of a skill the result of its latest telling run.
 // One that works in the end is not to blame for how it began.
 func linesSeen(s Skill, runs []Run) (seen []*journal.LineRun, ran bool) {
