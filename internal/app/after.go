@@ -56,7 +56,7 @@ func (a *App) Reflect(ctx context.Context, notify func(string)) error {
 		Model:      model,
 		SkillTools: a.skillTools,
 		Memory:     &learn.Memory{Facts: a.Facts, Rules: a.memoryRules},
-		Guards:     []tool.Guard{policy.Approvals{Home: a.Home.Dir}},
+		Guards:     []tool.Guard{policy.Approvals{Home: a.Home.Root()}},
 		Related: func(ctx context.Context, request string) (string, error) {
 			matches, err := a.Ledger().Search(ctx, request, 5)
 			if len(matches) == 0 {

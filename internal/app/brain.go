@@ -11,7 +11,6 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/memory/brain"
 	"github.com/assay-agent/assay/internal/sandbox"
-	"github.com/assay-agent/assay/internal/sandbox/confine"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -71,7 +70,7 @@ func (a *App) addBrain(o *oversight, record *journal.Conversation) {
 func (a *App) policyFor(owner journal.Owner, writable []string) *sandbox.Policy {
 	policy, shelf := a.Home.policy(a.Config, writable), a.Home.shelf(a.Config)
 	switch {
-	case policy == nil || confine.Within(a.Home.Dir, shelf.Root):
+	case policy == nil || a.Home.liesIn(shelf.Root):
 	case owner != (journal.Owner{}):
 		policy.Unreadable = append(policy.Unreadable, shelf.Root)
 	case shelf.Adopted && shelf.Check() == nil, !shelf.Adopted && os.MkdirAll(shelf.Root, 0o700) == nil:

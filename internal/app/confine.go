@@ -21,7 +21,7 @@ func (h Home) newHelper(cfg config.Config, folder string) *sandbox.Helper {
 func (h Home) helperOptions(cfg config.Config, folder string) sandbox.Options {
 	return sandbox.Options{
 		Dir: folder, Env: h.secrets.Environment(),
-		Hidden:  []string{h.journal(), h.skillIndex(), h.vault(), h.snapshots()},
+		Hidden:  h.stores(),
 		Confine: h.policy(cfg, nil),
 		Backend: sandbox.Backend{
 			Kind: cfg.Terminal.Backend, Host: cfg.Terminal.Host, SSHOptions: strings.Fields(cfg.Terminal.SSHOptions),
@@ -30,7 +30,7 @@ func (h Home) helperOptions(cfg config.Config, folder string) sandbox.Options {
 	}
 }
 
-// policy hides all of the home but the skills, whose scripts must run. It is nil if the sandbox is off.
+// policy hides all of the home and its profiles but the skills, whose scripts must run. It is nil if the sandbox is off.
 func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	if !cfg.Sandbox.Enabled {
 		return nil
@@ -42,9 +42,9 @@ func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	}
 	policy.NoNetwork = !cfg.Sandbox.Network
 	policy.Writable = append(policy.Writable, writable...)
-	policy.Unreadable = append(policy.Unreadable, h.Dir)
+	policy.Unreadable = append(policy.Unreadable, h.homes()...)
 	policy.Readable = append(policy.Readable, h.Skills())
-	policy.ReadOnly = append(policy.ReadOnly, h.Dir)
+	policy.ReadOnly = append(policy.ReadOnly, h.homes()...)
 	h.admitSkills(&policy)
 	if self, err := os.Executable(); err == nil {
 		policy.ReadOnly = append(policy.ReadOnly, self)

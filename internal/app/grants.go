@@ -56,7 +56,7 @@ func (a *App) AddGrant(g journal.Grant) (Grant, error) {
 		if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 			absolute = resolved
 		}
-		if (&sandbox.Policy{ReadOnly: []string{a.Home.Dir}}).Protects(absolute) {
+		if (&sandbox.Policy{ReadOnly: a.Home.homes()}).Protects(absolute) {
 			return Grant{}, Usagef("", "--path: Assay's own home and /proc cannot be granted")
 		}
 		if policy := a.Home.policy(a.Config, nil); policy != nil && sharesFiles(a.Config.Terminal) && policy.Protects(absolute) {

@@ -44,7 +44,7 @@ type oversight struct {
 
 func (a *App) oversee(scope *grant.Scope, owner journal.Owner, helper *sandbox.Helper, plan *todo.List, models models) oversight {
 	second := opinion.Source{Store: a.Store, Model: models.second()}
-	approvals := policy.Approvals{Workspace: helper.Workspace(), Home: a.Home.Dir}
+	approvals := policy.Approvals{Workspace: helper.Workspace(), Home: a.Home.Root()}
 	rules := &directive.Keeper{Book: a.Directives()}
 	tracker := &goal.Tracker{Runner: checkRunner{helper, a.Home.secrets, scope}, Timeout: max(a.commandTimeout(), minCheckTime), Judge: second, PlanChanged: plan.ChangedBy}
 	secrets := grant.Secrets{Scope: scope, Source: a.Home.secrets, LookupEnv: helper.LookupEnv}

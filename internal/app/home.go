@@ -19,6 +19,9 @@ import (
 type Home struct {
 	Dir string // absolute
 
+	root        string // set for a profile
+	operator    Operator
+	keyring     secret.Keyring // may be nil
 	secrets     *keeper.Keeper
 	extraSkills []skill.Source
 	warn        func(string) // may be nil
@@ -34,14 +37,16 @@ func FindHome(operator Operator) (Home, error) {
 	if os.Getenv("ASSAY_KEYRING") != "off" {
 		keyring = secret.SystemKeyring()
 	}
-	return newHome(dir, operator, keyring), nil
+	home := newHome(dir, operator, keyring)
+	home.root = rootOf(dir)
+	return home, nil
 }
 
 // ScratchHome returns a home that leaves nothing outside dir.
 func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
 
 func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
-	h := Home{Dir: dir, warn: operator.Warn}
+	h := Home{Dir: dir, operator: operator, keyring: keyring, warn: operator.Warn}
 	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
 	h.secrets.Unopened = h.isDatabase
 	return h
@@ -80,6 +85,7 @@ func (h Home) Create() error {
 	if info, err := os.Stat(h.Dir); err == nil && info.Mode().Perm()&0o077 != 0 && info.Mode()&fs.ModeSticky == 0 {
 		_ = os.Chmod(h.Dir, info.Mode().Perm()&0o700) // doctor reports a home that stays open
 	}
+	h.markProfiles()
 	return nil
 }
 

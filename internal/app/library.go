@@ -55,7 +55,7 @@ func (h Home) admitSkills(policy *sandbox.Policy) {
 		// A project's link must not open up what it points at.
 		if _, err := os.Stat(source.Dir); err == nil && (source.Project == "" || isWithin(source.Dir, source.Project)) {
 			policy.ReadOnly = append(policy.ReadOnly, source.Dir)
-			if source.Project == "" && !isWithin(h.Dir, source.Dir) {
+			if source.Project == "" && !h.liesIn(source.Dir) {
 				policy.Readable = append(policy.Readable, source.Dir)
 			}
 		}

@@ -23,7 +23,7 @@ import (
 
 // scratchMaker uses the strict sandbox even where conversations do without one.
 func (a *App) scratchMaker() scratch.Maker {
-	maker := scratch.Maker{Secrets: a.Home.secrets.Redactor, Env: a.Home.secrets.Environment(), Home: a.Home.Dir}
+	maker := scratch.Maker{Secrets: a.Home.secrets.Redactor, Env: a.Home.secrets.Environment(), Home: a.Home.Root()}
 	if a.Config.Terminal.IsRemote() {
 		maker.Unable = "commands are set to run on the " + a.Config.Terminal.Backend + " back end"
 	}

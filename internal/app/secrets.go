@@ -145,6 +145,6 @@ func (h Home) refuseFoundKeys(what string, texts ...string) error {
 
 // isDatabase is true of the files on which this process may hold SQLite's locks. Opening one as a file would drop them.
 func (h Home) isDatabase(path string) bool {
-	home, err := filepath.EvalSymlinks(h.Dir)
+	home, err := filepath.EvalSymlinks(h.Root())
 	return err == nil && strings.HasPrefix(path, home+"/") && strings.Contains(filepath.Base(path), ".db")
 }

@@ -74,7 +74,7 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
 	helper := a.helperFor(record)
-	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Dir}
+	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Root()}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	marker := &found.Marker{}
 	plan, here := &todo.List{}, &situation{helper: helper}

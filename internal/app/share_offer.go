@@ -119,7 +119,7 @@ func (a *App) examine(ctx context.Context, o *Offer, name string) error {
 	}
 	mask := a.Home.secrets.Text
 	o.Name, o.Description, o.Text = o.staged.Name, mask(o.staged.Description), mask(source)
-	scanner := vet.Scanner{Secrets: a.Home.secrets.Redactor, Approvals: policy.Approvals{Workspace: o.staged.Dir(), Home: a.Home.Dir}}
+	scanner := vet.Scanner{Secrets: a.Home.secrets.Redactor, Approvals: policy.Approvals{Workspace: o.staged.Dir(), Home: a.Home.Root()}}
 	o.Findings = scanner.Files(o.pack.Content())
 
 	all, problems, err := cases.ReadAll(ctx, shelf.Maker, filepath.Join(o.staged.Dir(), share.CasesDir))

@@ -78,6 +78,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.Version = version()
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().StringVarP(&c.profile, "profile", "p", "", "work in the profile of this `NAME`")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return app.Usagef(fmt.Sprintf("See `%s --help`. Put -- before text that starts with a dash.", cmd.CommandPath()), "%v", err)
 	})
@@ -153,6 +154,17 @@ func withApp(do action) func(*cobra.Command, []string) error {
 
 // withHome is for commands that must work while the configuration or the store is broken.
 func withHome(do func(ctx context.Context, home app.Home, args []string) error) func(*cobra.Command, []string) error {
+	return withAnyHome(func(ctx context.Context, home app.Home, args []string) error {
+		home, err := home.Choose(ctx.Value(consoleKey{}).(*console).profile)
+		if err != nil {
+			return err
+		}
+		return do(ctx, home, args)
+	})
+}
+
+// withAnyHome chooses no profile, for commands that are about all of them.
+func withAnyHome(do func(ctx context.Context, home app.Home, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		home, err := app.FindHome(cmd.Context().Value(consoleKey{}).(*console).operator())
 		if err != nil {

@@ -29,7 +29,8 @@ const (
 // console is the three standard streams. All text passes text.Printable on its
 // way out, so nothing that a model or a file says can steer the terminal.
 type console struct {
-	json bool
+	json    bool
+	profile string
 
 	in       *lineReader
 	out, err stream
