@@ -22,12 +22,13 @@ type Home struct {
 	root        string // set for a profile
 	operator    Operator
 	keyring     secret.Keyring // may be nil
+	presence    *presence
 	secrets     *keeper.Keeper
 	extraSkills []skill.Source
 	warn        func(string) // may be nil
 }
 
-// FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing.
+// FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing, but ends a restore that was killed.
 func FindHome(operator Operator) (Home, error) {
 	dir, err := expandPath(cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay"))
 	if err != nil {
@@ -39,14 +40,14 @@ func FindHome(operator Operator) (Home, error) {
 	}
 	home := newHome(dir, operator, keyring)
 	home.root = rootOf(dir)
-	return home, nil
+	return home, home.settle()
 }
 
 // ScratchHome returns a home that leaves nothing outside dir.
 func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
 
 func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
-	h := Home{Dir: dir, operator: operator, keyring: keyring, warn: operator.Warn}
+	h := Home{Dir: dir, operator: operator, keyring: keyring, presence: &presence{}, warn: operator.Warn}
 	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
 	h.secrets.Unopened = h.isDatabase
 	return h
@@ -82,11 +83,15 @@ func (h Home) Create() error {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return h.explain(err)
 	}
-	if info, err := os.Stat(h.Dir); err == nil && info.Mode().Perm()&0o077 != 0 && info.Mode()&fs.ModeSticky == 0 {
-		_ = os.Chmod(h.Dir, info.Mode().Perm()&0o700) // doctor reports a home that stays open
-	}
+	keepPrivate(h.Dir)
 	h.markProfiles()
-	return nil
+	return h.occupy()
+}
+
+func keepPrivate(dir string) {
+	if info, err := os.Stat(dir); err == nil && info.Mode().Perm()&0o077 != 0 && info.Mode()&fs.ModeSticky == 0 {
+		_ = os.Chmod(dir, info.Mode().Perm()&0o700) // doctor reports a home that stays open
+	}
 }
 
 // explain adds the next step to a failure to read or write in the home.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/backup"
 	"github.com/assay-agent/assay/internal/fsutil"
 	"github.com/assay-agent/assay/internal/text"
 )
@@ -192,5 +193,5 @@ func (h Home) stores() (paths []string) {
 		home := Home{Dir: dir}
 		paths = append(paths, home.journal(), home.skillIndex(), home.vault(), home.snapshots())
 	}
-	return paths
+	return append(paths, filepath.Join(h.Root(), backup.AsideDir))
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/backup"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/secret/scan"
 )
@@ -45,7 +46,7 @@ func (h Home) Scan(ctx context.Context) (*Audit, error) {
 		roots = slices.Concat(roots, scan.StartupFiles(user), scan.Histories(user), scan.EnvFiles(user, 0))
 	}
 	// Opening the database as a file would drop this process's locks on it. Another profile's keys belong in its own vault.
-	own := []string{h.journal(), h.journal() + "-wal", h.journal() + "-shm", h.vault(), h.snapshots(), h.join("cache"), h.join("locks"), h.join(profilesDir)}
+	own := []string{h.journal(), h.journal() + "-wal", h.journal() + "-shm", h.vault(), h.snapshots(), h.join("cache"), h.join("locks"), h.join(profilesDir), h.join(backup.AsideDir)}
 	found, err := scan.Files(ctx, h.secrets.Redactor, roots, func(path string) bool { return slices.Contains(own, path) })
 	if audit.Leaks = append(audit.Leaks, found...); err != nil {
 		audit.Unread = append(audit.Unread, err.Error())

@@ -88,6 +88,7 @@ func rootCommand(c *console) *cobra.Command {
 		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), workCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
+	root.AddCommand(profileCommand(c), backupCommand(c), restoreCommand(c))
 	root.AddCommand(curatorCommand(c), evalCommand(c))
 	return root
 }

@@ -25,6 +25,9 @@ func secretsScan(c *console) *cobra.Command {
 			if !c.json {
 				showLeaks(c, audit, fix)
 			}
+			if others := home.OtherProfiles(); len(others) > 0 {
+				c.progress("Other profiles are scanned with -p: " + strings.Join(others, ", "))
+			}
 			if fix {
 				err = audit.Fix(ctx, func(diff string) bool { return c.agreeToEdit(ctx, diff, yes) })
 			}

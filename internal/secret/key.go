@@ -62,15 +62,11 @@ type guess [sha256.Size]byte
 // KeySource says where the master key is, without needing it. It returns "" if
 // there is no vault.
 func (v *Vault) KeySource() (KeySource, error) {
-	file, err := v.read()
-	if file == nil {
-		return "", err
-	}
-	e, err := v.parse(file)
+	h, err := v.header()
 	if err != nil {
 		return "", err
 	}
-	return e.header.Source, nil
+	return h.Source, nil
 }
 
 // KeyFileText returns what the key file of an unlocked vault holds, for redaction, or "" if it has none.

@@ -38,11 +38,14 @@ func ownChange(c shellscan.Command) string {
 		return ""
 	}
 	// An option's value looks like an operand, so the group may not be the first.
-	operands := shellscan.Split(c.Words[1:], "").Operands
+	operands := shellscan.Split(c.Words[1:], "-p --profile").Operands
 	// Many programs have a `config set` or a `secrets rm`, so this one must be named.
 	mayBeAssay := named || strings.Contains(strings.ToLower(c.Words[0].String()), "assay")
 	if mayBeAssay && changesRecord(c, operands) {
 		return "skills, memory or record"
+	}
+	if mayBeAssay && !slices.Contains(c.Args(), "--help") && changesHomes(operands) {
+		return "profiles or backups"
 	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
@@ -56,11 +59,19 @@ func ownChange(c shellscan.Command) string {
 	}
 	switch group := operands[at].Text; group {
 	case "config":
-		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "set unset")), "configuration")
+		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "set unset edit")), "configuration")
 	case "grants", "secrets":
 		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "add set remove rm rotate") || slices.Contains(c.Args(), "--fix")), group)
 	}
 	return when(!verb.Known() || shellscan.Among(verb.Text, "add remove rm"), "directives")
+}
+
+// changesHomes counts a backup too, which would put the whole home where commands can read it.
+func changesHomes(operands []shellscan.Word) bool {
+	if len(operands) > 1 && operands[0].Text == "profile" {
+		return !shellscan.Among(operands[1].Text, "list ls show")
+	}
+	return len(operands) > 0 && shellscan.Among(operands[0].Text, "backup restore")
 }
 
 // changesRecord lists what only reads, so that a command added later is the user's until it is listed here.

@@ -18,8 +18,9 @@ import (
 
 // The variables that unlock the vault.
 const (
-	PassphraseVariable    = "ASSAY_PASSPHRASE"
-	NewPassphraseVariable = "ASSAY_NEW_PASSPHRASE"
+	PassphraseVariable       = "ASSAY_PASSPHRASE"
+	NewPassphraseVariable    = "ASSAY_NEW_PASSPHRASE"
+	BackupPassphraseVariable = "ASSAY_BACKUP_PASSPHRASE"
 )
 
 // Keeper is safe for concurrent use.
@@ -75,7 +76,7 @@ func (k *Keeper) learn(name, value string) {
 
 // IsMaster reports whether a variable unlocks other secrets. No command is ever given one.
 func IsMaster(name string) bool {
-	return name == PassphraseVariable || name == NewPassphraseVariable || slices.Contains(manager.TokenVariables(), name)
+	return name == PassphraseVariable || name == NewPassphraseVariable || name == BackupPassphraseVariable || slices.Contains(manager.TokenVariables(), name)
 }
 
 // Withhold treats variables as secrets whatever they are called, as a model's key must be.
