@@ -31,6 +31,7 @@ type App struct {
 	opened    time.Time
 	ungated   bool // set only on a scratch home that an eval has made
 	project   Project
+	toolsets  []string // nil for all
 	unstocked []skill.Problem
 }
 

@@ -33,9 +33,14 @@ func (a *App) Find(id string) (*journal.Conversation, error) {
 	return conversation, err
 }
 
-// Resumable is Find for a conversation that is to go on.
+// Resumable is Find for a conversation that is to go on. A whole title serves as well.
 func (a *App) Resumable(id string) (*journal.Conversation, error) {
 	conversation, err := a.Find(id)
+	if err != nil || conversation.ID != id { // a title comes before a part of an id
+		if titled, _ := a.findByTitle(id); titled != nil {
+			conversation, err = titled, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (a *App) SkillDiff(s skill.Skill, versions []string) (string, error) {
 	}
 	var sides [2]string
 	for _, step := range log {
-		if step.Live && step.Change != journal.ChangeArchived && step.Change != journal.ChangeRestored {
+		if step.Live && step.Change != journal.ChangeArchived && step.Change != journal.ChangeRestored && step.Change != journal.ChangeAdopted {
 			sides = [2]string{step.Parent, step.Version}
 		}
 	}

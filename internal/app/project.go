@@ -10,6 +10,8 @@ import (
 	"github.com/assay-agent/assay/internal/skill"
 )
 
+var projectSkillDirs = [...]string{".agents/skills", ".claude/skills", ".hermes/skills"}
+
 // Project is a folder that comes with skills of its own.
 type Project struct {
 	Folder  string          `json:"folder"`
@@ -86,7 +88,7 @@ func upToRepository(folder string) []string {
 // skillDirsIn leaves out the folders that are read anyway. The user's home is
 // no project: its skills are for skills.extra_dirs, and it holds too much for links to be safe.
 func (a *App) skillDirsIn(folder string) (dirs []string) {
-	for _, name := range []string{".agents/skills", ".claude/skills"} {
+	for _, name := range projectSkillDirs {
 		dir := filepath.Join(folder, name)
 		info, err := os.Stat(dir)
 		if err != nil || !info.IsDir() || holdsUserHome(folder) {
@@ -116,8 +118,11 @@ func isWithin(path, dir string) bool {
 // TrustProject records whether the skills of the project at dir may be read.
 func (a *App) TrustProject(dir string, trusted bool) (Project, error) {
 	folder, err := expandPath(dir)
+	for _, name := range projectSkillDirs {
+		folder = strings.TrimSuffix(folder, "/"+name)
+	}
 	if err == nil {
-		folder, err = filepath.EvalSymlinks(strings.TrimSuffix(strings.TrimSuffix(folder, "/.agents/skills"), "/.claude/skills"))
+		folder, err = filepath.EvalSymlinks(folder)
 	}
 	if err != nil {
 		return Project{}, Usagef("Give the project's folder.", "%s cannot be used: %v", dir, err)
@@ -127,7 +132,7 @@ func (a *App) TrustProject(dir string, trusted bool) (Project, error) {
 	case err != nil:
 		return project, err
 	case len(project.Dirs) == 0 && trusted:
-		return project, Usagef("A folder of your own skills, such as ~/.claude/skills, goes in the setting skills.extra_dirs.", "%s is not a project with unread skills in .agents/skills or .claude/skills", folder)
+		return project, Usagef("A folder of your own skills, such as ~/.claude/skills, goes in the setting skills.extra_dirs.", "%s is not a project with unread skills in any of %s", folder, strings.Join(projectSkillDirs[:], ", "))
 	case trusted:
 		project.Consent = journal.ConsentGiven
 	default:

@@ -122,6 +122,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
 	}
 	s.agent.Door.Tools.Hybrid = a.Hybrid
+	s.agent.Door.Tools = a.narrow(s.agent.Door.Tools)
 	if a.usesOutside(record) {
 		s.agent.Finishers = append(s.agent.Finishers, a.outside)
 	}
@@ -160,7 +161,7 @@ func (s *Session) ID() string { return s.conversation.ID }
 // Conversation is the conversation's record.
 func (s *Session) Conversation() *journal.Conversation { return s.conversation.Conversation }
 
-// Title is the start of the conversation's first request.
+// Title is the start of the conversation's first request, unless the user gave it another.
 func (s *Session) Title() string { return s.conversation.Title }
 
 // IsNew reports whether the conversation has had no turn.

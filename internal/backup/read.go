@@ -108,7 +108,7 @@ func (a *Archive) readManifest(archiveBytes int64) error {
 		return fmt.Errorf("its manifest cannot be read (%w)", err)
 	}
 	var head struct {
-		Format  int `json:"format"`
+		Format  int                       `json:"format"`
 		Entries [MaxEntries + 1]*struct{} `json:"entries"` // counted without being kept
 	}
 	err = json.Unmarshal(data, &head)

@@ -77,7 +77,9 @@ func Unsettled(home string) bool {
 }
 
 // Committed reports whether that restore had begun to replace the home.
-func Committed(home string) bool { return strings.HasPrefix(stage(home), ready) || stage(home) == arriving }
+func Committed(home string) bool {
+	return strings.HasPrefix(stage(home), ready) || stage(home) == arriving
+}
 
 func stage(home string) string {
 	entries, _ := os.ReadDir(filepath.Join(home, WorkDir))

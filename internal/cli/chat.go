@@ -14,7 +14,6 @@ import (
 )
 
 func chatCommand(c *console) *cobra.Command {
-	var flags conversationFlags
 	cmd := &cobra.Command{
 		Use:   "assay",
 		Short: "A self-improving personal agent that never grades its own work",
@@ -22,17 +21,59 @@ func chatCommand(c *console) *cobra.Command {
 		Example: `  assay demo                        watch it learn a skill; needs no key
   assay setup                       choose a model
   assay run "fix the failing test"  do one task`,
-		Args: noSubcommand,
-		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			if !a.HasModel() {
+	}
+	return chatting(c, cmd)
+}
+
+func namedChatCommand(c *console) *cobra.Command {
+	return chatting(c, &cobra.Command{
+		Use: "chat", Short: "Chat in the current folder, as assay alone does; with -q, do one task",
+		Example: `  assay chat -s deploy-site
+  assay chat -c "tax return"
+  assay chat -Q -q "how many tests fail?"`,
+	})
+}
+
+// chatting makes cmd start a chat, or do one task if a flag gives one.
+func chatting(c *console, cmd *cobra.Command) *cobra.Command {
+	var (
+		flags runFlags
+		task  string
+	)
+	flags.register(cmd)
+	cmd.Flags().StringVarP(&task, "query", "q", "", "do this one `TASK`, as run does; - reads it from standard input")
+	cmd.Flags().StringVarP(&task, "oneshot", "z", "", "do this one `TASK`, and show no progress")
+	cmd.Flags().BoolVarP(&flags.quiet, "quiet", "Q", false, "show no progress; after a task, give the conversation's id on standard error")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case flags.latest && flags.resume == "" && len(args) == 1: // -c may name the conversation
+			flags.latest, flags.resume = false, args[0]
+		case cmd.HasParent() && len(args) > 0:
+			return app.Usagef(`Give a task in quotes, as in: assay chat -q "fix the failing test"`, "too many arguments")
+		default:
+			return noSubcommand(cmd, args)
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		query, oneshot := cmd.Flags().Changed("query"), cmd.Flags().Changed("oneshot")
+		switch {
+		case query && oneshot:
+			return app.Usagef("Use one of them.", "-q and -z both give the task")
+		case query || oneshot:
+			flags.given, flags.tellID, flags.quiet = true, flags.quiet && query, flags.quiet || oneshot
+			return flags.execute(c, cmd, []string{task})
+		}
+		c.quiet = flags.quiet
+		return withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			if !a.HasModel() && flags.overrides.Provider == "" {
 				if ready, err := welcome(ctx, c, a); !ready {
 					return err
 				}
 			}
-			return (&chat{console: c, app: a, flags: flags}).run(ctx)
-		}),
+			return (&chat{console: c, app: a, flags: flags.conversationFlags}).run(ctx)
+		})(cmd, args)
 	}
-	flags.register(cmd)
 	return cmd
 }
 
@@ -63,6 +104,8 @@ type chat struct {
 	session *app.Session
 	editor  *editor // nil without a terminal
 	last    journal.Status
+	next    app.Input // what goes with the next message
+	model   string    // set by /model
 }
 
 func (ch *chat) run(ctx context.Context) (err error) {
@@ -73,6 +116,9 @@ func (ch *chat) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { ch.closeSession(ch.session) }()
+	if ch.next, err = ch.flags.attachments(ctx, ch.app); err != nil {
+		return err
+	}
 	if err := ch.flags.goals.apply(ctx, ch.session, ""); err != nil {
 		return err
 	}
@@ -115,7 +161,9 @@ func (ch *chat) turn(ctx context.Context, message string) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	v := &view{console: ch.console, live: !ch.json}
-	report := ch.session.Send(ctx, app.Input{Text: message}, v.show)
+	input := ch.next
+	input.Text, ch.next = message, app.Input{}
+	report := ch.session.Send(ctx, input, v.show)
 	report.Notices = v.notices
 	_ = ch.report(report, func() {}) // a Report always encodes
 	v.showEnd(report)

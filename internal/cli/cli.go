@@ -46,6 +46,7 @@ func Main(args []string) (code int) {
 	defer stop()
 
 	root := rootCommand(c)
+	addAbsent(root)
 	root.SetArgs(args)
 	err := root.ExecuteContext(context.WithValue(ctx, consoleKey{}, c))
 	if err == nil {
@@ -80,6 +81,9 @@ func rootCommand(c *console) *cobra.Command {
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVarP(&c.profile, "profile", "p", "", "work in the profile of this `NAME`")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if explained := absentFlag(cmd, err); explained != nil {
+			return explained
+		}
 		return app.Usagef(fmt.Sprintf("See `%s --help`. Put -- before text that starts with a dash.", cmd.CommandPath()), "%v", err)
 	})
 	root.AddCommand(
@@ -88,7 +92,7 @@ func rootCommand(c *console) *cobra.Command {
 		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), workCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
-	root.AddCommand(profileCommand(c), backupCommand(c), restoreCommand(c))
+	root.AddCommand(namedChatCommand(c), statusCommand(c), toolsCommand(c), profileCommand(c), backupCommand(c), restoreCommand(c))
 	root.AddCommand(curatorCommand(c), evalCommand(c))
 	return root
 }
@@ -106,7 +110,9 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	}
 	var names []string
 	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
 	}
 	advice := fmt.Sprintf("See `%s --help`.", cmd.CommandPath())
 	if near := text.Nearest(args[0], names); near != "" {

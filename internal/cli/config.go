@@ -40,7 +40,7 @@ func configCommand(c *console) *cobra.Command {
 			return c.report(home.Config(), func() { c.printf("%s", home.Config()) })
 		}),
 	}
-	return group("config", "Read and change settings", get, set, unset, path)
+	return group("config", "Read and change settings", get, set, unset, path, configEdit(c), configCheck(c))
 }
 
 func getConfig(c *console, home app.Home, args []string) error {

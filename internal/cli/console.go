@@ -31,6 +31,7 @@ const (
 type console struct {
 	json    bool
 	profile string
+	quiet   bool // show no progress; notices and failures are still shown
 
 	in       *lineReader
 	out, err stream
@@ -122,7 +123,14 @@ func (c *console) printf(format string, args ...any) {
 	c.line(&c.out, plain, fmt.Sprintf(format, args...))
 }
 
-func (c *console) progress(s string) { c.line(&c.err, dim, s) }
+// aside writes what a quiet run leaves out.
+func (c *console) aside(look style, s string) {
+	if !c.quiet {
+		c.line(&c.err, look, s)
+	}
+}
+
+func (c *console) progress(s string) { c.aside(dim, s) }
 func (c *console) notice(s string)   { c.line(&c.err, yellow, s) }
 func (c *console) failure(s string)  { c.line(&c.err, red, "assay: "+s) }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,9 +15,11 @@ import (
 
 // conversationFlags are those that chat and run share.
 type conversationFlags struct {
-	yes, latest   bool
-	resume, model string
-	goals         goalFlags
+	yes, latest    bool
+	resume         string
+	images, skills []string
+	overrides      app.Overrides
+	goals          goalFlags
 }
 
 func (f *conversationFlags) register(cmd *cobra.Command) {
@@ -25,14 +28,38 @@ func (f *conversationFlags) register(cmd *cobra.Command) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "answer yes to approvals; lifts no other guard")
 	flags.BoolVar(&f.yes, "yolo", false, "the same as --yes")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "take up this folder's latest conversation")
-	flags.StringVarP(&f.resume, "resume", "r", "", "take up the conversation with this `ID`")
-	flags.StringVarP(&f.model, "model", "m", "", "use the provider's model of this `NAME`, this time only")
+	flags.StringVarP(&f.resume, "resume", "r", "", "take up the conversation with this `ID` or title")
+	flags.StringVarP(&f.overrides.Model, "model", "m", "", "use the provider's model of this `NAME`, this time only")
+	flags.StringVar(&f.overrides.Provider, "provider", "", "use the provider of this `ID`, this time only")
+	flags.IntVar(&f.overrides.MaxSteps, "max-turns", 0, "halt a turn after `N` calls of the model, in place of agent.max_steps")
+	flags.StringSliceVarP(&f.overrides.Toolsets, "toolsets", "t", nil, "offer only the toolsets of these `NAMES`; assay tools lists them")
+	flags.StringSliceVarP(&f.skills, "skills", "s", nil, "load the skills of these `NAMES` first")
+	flags.StringArrayVar(&f.images, "image", nil, "show the model the image in `FILE`; may be repeated")
+}
+
+// attachments are what goes with the first message.
+func (f *conversationFlags) attachments(ctx context.Context, a *app.App) (app.Input, error) {
+	var input app.Input
+	for _, path := range f.images {
+		image, err := app.ReadImage(path)
+		if err != nil {
+			return input, err
+		}
+		input.Images = append(input.Images, image)
+	}
+	for _, name := range f.skills {
+		input.Skills = append(input.Skills, strings.TrimSpace(name))
+		if _, err := a.Skill(ctx, strings.TrimSpace(name)); err != nil {
+			return input, err
+		}
+	}
+	return input, nil
 }
 
 // start opens the conversation that the flags choose.
 func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) {
-	if f.model != "" {
-		a.UseModel(f.model)
+	if err := a.Override(f.overrides); err != nil {
+		return nil, err
 	}
 	if err := app.ValidateGoal(f.goals.goal); err != nil {
 		return nil, err
@@ -44,7 +71,13 @@ func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) 
 	if warning := a.AuditWarning(); warning != "" {
 		c.notice(warning)
 	}
-	return a.Start(record, c.user(f.yes))
+	session, err := a.Start(record, c.user(f.yes))
+	if err == nil && len(f.overrides.Toolsets) > 0 {
+		for _, name := range session.EmptyToolsets() {
+			c.notice("Assay has no tool of the toolset " + name + ", and goes on without it.")
+		}
+	}
+	return session, err
 }
 
 func (f *conversationFlags) choose(c *console, a *app.App) (*journal.Conversation, error) {
@@ -95,4 +128,4 @@ func (c *console) reflect(ctx context.Context, a *app.App) {
 	}
 }
 
-func (c *console) news(s string) { c.line(&c.err, green, "✦ "+s) }
+func (c *console) news(s string) { c.aside(green, "✦ "+s) }

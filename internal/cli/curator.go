@@ -17,7 +17,7 @@ import (
 
 func curatorCommand(c *console) *cobra.Command {
 	status := &cobra.Command{
-		Use: "status", Short: "Show what the curator has done, and what waits for you", Example: "  assay curator status", Args: arguments(0, 0),
+		Use: "status", Aliases: []string{"list-archived"}, Short: "Show what the curator has done, and what waits for you", Example: "  assay curator status", Args: arguments(0, 0),
 		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			status, err := a.CuratorStatus(ctx)
 			if err != nil {
@@ -57,11 +57,17 @@ func curatorCommand(c *console) *cobra.Command {
 	}, "Took back the merge of", func(ctx context.Context, a *app.App, number []string) (app.CuratorChanges, error) {
 		return a.RollBackCuration(ctx, strings.Join(number, ""), c.count)
 	})
+	archive := changing(&cobra.Command{
+		Use: "archive NAME...", Short: "Move skills to the archive now", Example: "  assay curator archive old-deploy", Args: arguments(1, -1),
+	}, "", func(ctx context.Context, a *app.App, names []string) (app.CuratorChanges, error) {
+		return a.ArchiveSkills(ctx, names)
+	})
 	pin, unpin := pinCommand(c), unpinCommand(c)
+	pin.Aliases, unpin.Aliases = []string{"lock"}, []string{"unlock"}
 	for _, cmd := range []*cobra.Command{pin, unpin} {
 		cmd.Example = strings.ReplaceAll(cmd.Example, "assay skills", "assay curator")
 	}
-	return group("curator", "Retire unused skills and merge duplicates, by rule and reversibly", status, curatorRunCommand(c), apply, pin, unpin, restore, rollback)
+	return group("curator", "Retire unused skills and merge duplicates, by rule and reversibly", status, curatorRunCommand(c), apply, pin, unpin, archive, restore, rollback, curatorAdopt(c), curatorLedger(c))
 }
 
 func curatorRunCommand(c *console) *cobra.Command {

@@ -106,7 +106,7 @@ func updateCommand(c *console) *cobra.Command {
 
 func removeSkillCommand(c *console) *cobra.Command {
 	return &cobra.Command{
-		Use: "remove NAME", Short: "Move a skill to the archive", Example: "  assay skills remove deploy-site", Args: arguments(1, 1),
+		Use: "remove NAME", Aliases: []string{"uninstall"}, Short: "Move a skill to the archive", Example: "  assay skills remove deploy-site", Args: arguments(1, 1),
 		RunE: withSkill(func(ctx context.Context, a *app.App, s skill.Skill, _ []string) error {
 			removed, err := a.RemoveSkill(ctx, s)
 			if err != nil {

@@ -24,7 +24,7 @@ func projectCommands(c *console) []*cobra.Command {
 		}
 	}
 	return []*cobra.Command{
-		command("trust", "Use the skills in a project's .agents/skills and .claude/skills", "will be used there, as experimental until they earn more"),
+		command("trust", "Use the skills in a project's .agents/skills, .claude/skills and .hermes/skills", "will be used there, as experimental until they earn more"),
 		command("untrust", "Stop using a project's skills", "will not be used"),
 	}
 }

@@ -20,8 +20,11 @@ const pipePatience = 3 * time.Second
 
 type runFlags struct {
 	conversationFlags
-	images, skills []string
-	schema         string
+	schema string
+
+	given  bool // the task is a flag's value, and standard input is left to the caller
+	quiet  bool // show only the answer, and what must be known
+	tellID bool
 }
 
 func runCommand(c *console) *cobra.Command {
@@ -39,23 +42,25 @@ Piped input is the task, or is added to it. Exit codes: 0 done, 1 error,
   assay run --continue --json "now commit it"`,
 	}
 	flags.register(cmd)
-	cmd.Flags().StringArrayVar(&flags.images, "image", nil, "show the model the image in `FILE`; may be repeated")
-	cmd.Flags().StringSliceVarP(&flags.skills, "skills", "s", nil, "load the skills of these `NAMES` first")
+	cmd.Flags().BoolVarP(&flags.quiet, "quiet", "Q", false, "show no progress")
 	cmd.Flags().StringVar(&flags.schema, "schema", "", "answer in JSON that is valid under the JSON Schema in `FILE`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := withApp(func(ctx context.Context, a *app.App, args []string) error { return flags.run(ctx, c, a, args) })(cmd, args)
-		if _, reported := err.(exit); !reported && exitCode(err) == exitError { //nolint:errorlint // an exit is never wrapped
-			_ = c.report(app.FailureReport(err), func() {})
-		}
-		return err
-	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return flags.execute(c, cmd, args) }
 	return cmd
+}
+
+func (f *runFlags) execute(c *console, cmd *cobra.Command, args []string) error {
+	c.quiet = f.quiet
+	err := withApp(func(ctx context.Context, a *app.App, args []string) error { return f.run(ctx, c, a, args) })(cmd, args)
+	if _, reported := err.(exit); !reported && exitCode(err) == exitError { //nolint:errorlint // an exit is never wrapped
+		_ = c.report(app.FailureReport(err), func() {})
+	}
+	return err
 }
 
 func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []string) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	v := &view{console: c, live: c.out.terminal && !c.json && f.schema == ""}
+	v := &view{console: c, live: c.out.terminal && !c.json && !c.quiet && f.schema == ""}
 	input, err := f.input(ctx, v, args)
 	if err != nil {
 		return err
@@ -78,12 +83,11 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	if done, err := c.runAccounting(ctx, a, session, input.Text); done {
 		return err
 	}
-	for _, name := range f.skills {
-		if _, err := a.Skill(ctx, name); err != nil {
-			return err
-		}
+	attached, err := f.attachments(ctx, a)
+	if err != nil {
+		return err
 	}
-	input.Skills = f.skills
+	input.Skills, input.Images = attached.Skills, attached.Images
 	if err := f.goals.apply(ctx, session, input.Text); err != nil {
 		return err
 	}
@@ -104,6 +108,9 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	v.showEnd(report)
 	if c.err.terminal {
 		v.showCost(report)
+	}
+	if f.tellID {
+		c.line(&c.err, plain, "session_id: "+session.ID())
 	}
 	c.askApproval(ctx, a, report.ToApprove)
 	if report.Status != journal.StatusCancelled && report.Status != journal.StatusError {
@@ -134,18 +141,11 @@ func (f *runFlags) input(ctx context.Context, c *view, args []string) (app.Input
 			return input, err
 		}
 	}
-	for _, path := range f.images {
-		image, err := app.ReadImage(path)
-		if err != nil {
-			return input, err
-		}
-		input.Images = append(input.Images, image)
-	}
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
 	input.Text = strings.TrimSpace(strings.Join(words, " "))
 
 	if asked := len(words) < len(args); !asked {
-		if c.in.terminal {
+		if c.in.terminal || f.given {
 			return input, nil
 		}
 		if (input.Text != "" || f.latest || f.resume != "" || f.goals.goal.Text != "") && !c.in.ready(pipePatience) {

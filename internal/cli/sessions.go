@@ -16,7 +16,7 @@ const minuteLayout = "2006-01-02 15:04"
 
 func sessionsCommand(c *console) *cobra.Command {
 	return group("sessions", "List, search, import, export and erase conversations",
-		sessionsList(c), sessionsShow(c), sessionsSearch(c), sessionsImport(c), sessionsExport(c), sessionsDelete(c), sessionsPurge(c))
+		sessionsList(c), sessionsShow(c), sessionsSearch(c), sessionsImport(c), sessionsExport(c), sessionsRename(c), sessionsDelete(c), sessionsPrune(c), sessionsPurge(c))
 }
 
 func sessionsList(c *console) *cobra.Command {
@@ -27,31 +27,35 @@ func sessionsList(c *console) *cobra.Command {
 		Args: arguments(0, 0),
 		RunE: withApp(func(_ context.Context, a *app.App, _ []string) error {
 			filter.Asker = owner()
-			conversations, err := a.Store.Conversations(filter)
-			if err != nil {
-				return err
-			}
-			return c.report(orEmpty(conversations), func() {
-				if len(conversations) == 0 {
-					c.progress("There are no conversations yet.")
-					return
-				}
-				rows := [][]string{{"ID", "LAST ACTIVE", "TURNS", "TITLE"}}
-				for _, conversation := range conversations {
-					title := conversation.Title
-					if conversation.Purpose != journal.PurposeChat {
-						title = "(" + string(conversation.Purpose) + " for " + conversation.Parent + ")"
-					}
-					rows = append(rows, []string{conversation.ID, conversation.Updated.Format(minuteLayout), strconv.Itoa(conversation.Turns), text.Line(title, max(c.out.width()-52, 20))})
-				}
-				c.table(rows)
-			})
+			return c.listConversations(a, filter)
 		}),
 	}
 	owner = ownerFlags(cmd)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "list at most `N`")
 	cmd.Flags().BoolVar(&filter.Background, "all", false, "include Assay's own, such as reflection")
 	return cmd
+}
+
+func (c *console) listConversations(a *app.App, filter journal.Filter) error {
+	conversations, err := a.Store.Conversations(filter)
+	if err != nil {
+		return err
+	}
+	return c.report(orEmpty(conversations), func() {
+		if len(conversations) == 0 {
+			c.progress("There are no conversations yet.")
+			return
+		}
+		rows := [][]string{{"ID", "LAST ACTIVE", "TURNS", "TITLE"}}
+		for _, conversation := range conversations {
+			title := conversation.Title
+			if conversation.Purpose != journal.PurposeChat {
+				title = "(" + string(conversation.Purpose) + " for " + conversation.Parent + ")"
+			}
+			rows = append(rows, []string{conversation.ID, conversation.Updated.Format(minuteLayout), strconv.Itoa(conversation.Turns), text.Line(title, max(c.out.width()-52, 20))})
+		}
+		c.table(rows)
+	})
 }
 
 func sessionsShow(c *console) *cobra.Command {

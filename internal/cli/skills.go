@@ -19,7 +19,7 @@ func skillsCommand(c *console) *cobra.Command {
 		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error { return listSkills(ctx, c, a) }),
 	}
 	show := &cobra.Command{
-		Use: "show NAME", Short: "Print a skill", Example: "  assay skills show deploy-site",
+		Use: "show NAME", Aliases: []string{"inspect"}, Short: "Print a skill", Example: "  assay skills show deploy-site",
 		Args: arguments(1, 1),
 		RunE: withApp(func(ctx context.Context, a *app.App, args []string) error { return showSkill(ctx, c, a, args[0]) }),
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -22,8 +23,8 @@ func (ch *chat) slashCommands() []slashCommand {
 	quiet := func(do func(context.Context) error) func(context.Context, string) (string, error) {
 		return func(ctx context.Context, _ string) (string, error) { return "", do(ctx) }
 	}
-	return []slashCommand{
-		{[]string{"/new", "/reset"}, "", "start a new conversation", quiet(ch.startNew)},
+	return slices.Concat(ch.sessionCommands(), []slashCommand{
+		{[]string{"/new", "/reset", "/clear"}, "", "start a new conversation", quiet(ch.startNew)},
 		{[]string{"/goal"}, "[TEXT | clear]", "work until a goal is met; alone, show it", ch.goal},
 		{[]string{"/check"}, "CMD", "add a command that must exit 0 before the work is done", ch.check},
 		{[]string{"/diff"}, "", "show what the last turn did to the files", quiet(func(ctx context.Context) error {
@@ -40,7 +41,7 @@ func (ch *chat) slashCommands() []slashCommand {
 		{[]string{"/usage"}, "", "show this conversation's tokens, cost and time", quiet(ch.usage)},
 		{[]string{"/help"}, "", "show this list", quiet(ch.help)},
 		{[]string{"/quit", "/exit"}, "", "leave", quiet(func(context.Context) error { return io.EOF })},
-	}
+	})
 }
 
 // isSlashCommand tells a command from a message that starts with a path.
@@ -70,6 +71,10 @@ func (ch *chat) slash(ctx context.Context, line string) (message string, err err
 	} else if id != "" {
 		return line, nil
 	}
+	if err := absent(name); err != nil {
+		ch.notice(err.Error())
+		return "", nil
+	}
 	advice := "/help lists them."
 	if near := text.Nearest(name, names); near != "" {
 		advice = "Did you mean " + near + "?"
@@ -89,13 +94,13 @@ func (ch *chat) help(context.Context) error {
 }
 
 func (ch *chat) startNew(context.Context) error {
-	fresh := conversationFlags{yes: ch.flags.yes}
-	session, err := fresh.start(ch.console, ch.app)
+	folder, err := workingFolder()
+	if err == nil {
+		err = ch.switchTo(app.NewConversation(folder))
+	}
 	if err != nil {
 		return err
 	}
-	ch.closeSession(ch.session)
-	ch.session = session
 	ch.progress("· new conversation")
 	return nil
 }

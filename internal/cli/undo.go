@@ -48,7 +48,7 @@ func withConversation(do func(context.Context, *app.App, *journal.Conversation) 
 // undo is /undo [--force].
 func (ch *chat) undo(ctx context.Context, arg string) (string, error) {
 	if arg != "" && arg != "--force" {
-		return "", errors.New("use /undo or /undo --force; it goes back one turn at a time")
+		return "", errors.New("use /undo or /undo --force; it goes back one turn at a time, and /rollback N goes back several")
 	}
 	return "", undoTurn(ctx, ch.console, ch.app, ch.session.Conversation(), arg == "--force")
 }

@@ -17,6 +17,7 @@ func usageCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "usage [ID]", Short: "Show tokens, cache hits, cost and time by day, model, role and layer",
 		Example: "  assay usage --days 7\n  assay usage 3fa9c1d2    one conversation",
+		Aliases: []string{"insights"},
 		Args:    arguments(0, 1),
 	}
 	cmd.Flags().IntVar(&days, "days", 30, "count the last `N` days, today included; 0 for all")

@@ -147,7 +147,7 @@ func (v *view) showDiff(diff string) {
 			continue
 		}
 		if changed++; changed <= maxDiffLines {
-			v.line(&v.err, look, "  "+text.Head(strings.TrimRight(line, "\r\n"), v.err.width()-3))
+			v.aside(look, "  "+text.Head(strings.TrimRight(line, "\r\n"), v.err.width()-3))
 		}
 	}
 	if changed > maxDiffLines {
@@ -159,7 +159,7 @@ func (v *view) showDiff(diff string) {
 func (v *view) step(look style, s string) {
 	body := strings.TrimLeft(s, " ")
 	margin := s[:len(s)-len(body)]
-	v.line(&v.err, look, margin+text.Line(text.Head(body, 2000), v.err.width()-len(margin)-1))
+	v.aside(look, margin+text.Line(text.Head(body, 2000), v.err.width()-len(margin)-1))
 }
 
 // showEnd says how a turn ended, unless it simply succeeded.

@@ -64,6 +64,7 @@ const (
 	ChangeProposed   Change = "proposed" // with no Version, it proposes archiving
 	ChangeAccepted   Change = "accepted"
 	ChangeDeclined   Change = "declined"
+	ChangeAdopted    Change = "adopted" // the user handed this version to the agent
 	ChangeRolledBack Change = "rolled back"
 	ChangeArchived   Change = "archived"
 	ChangeRestored   Change = "restored"

@@ -131,6 +131,12 @@ func (u account) credentials() []string {
 		[]string{filepath.Join(u.folder("XDG_CONFIG_HOME", ".config"), "Bitwarden CLI")},
 		filepath.SplitList(u.getenv("KUBECONFIG")),
 	)
+	for _, hermes := range absolute(under(u.getenv("HOME"), ".hermes"), []string{u.getenv("HERMES_HOME")}) {
+		profiles, _ := os.ReadDir(filepath.Join(hermes, "profiles"))
+		for _, profile := range profiles {
+			paths = append(paths, under(filepath.Join(hermes, "profiles", profile.Name()), ".env auth.json config.yaml state.db")...)
+		}
+	}
 	for variable := range strings.FieldsSeq("GNUPGHOME AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG GH_CONFIG_DIR NETRC CODEX_HOME") {
 		paths = append(paths, u.getenv(variable))
 	}

@@ -35,6 +35,7 @@ func (c *court) traceHistory() {
 	s := &c.standing
 	made := map[string]*journal.SkillChange{} // by version
 	fitted := map[string][]string{}
+	adopted := map[string]bool{}
 	archived := false
 	for _, entry := range c.facts {
 		change, ok := entry.Body.(*journal.SkillChange)
@@ -48,6 +49,8 @@ func (c *court) traceHistory() {
 			s.ModelCreated = s.ModelCreated && !archived // someone has put another skill in its place
 		case journal.ChangeArchived, journal.ChangeRestored:
 			archived, s.Proposals = change.Change == journal.ChangeArchived, nil
+		case journal.ChangeAdopted:
+			adopted[change.Version] = true
 		case journal.ChangeProposed:
 			s.Proposals = append(withoutProposal(s.Proposals, change), entry)
 		case journal.ChangeAccepted, journal.ChangeDeclined:
@@ -71,7 +74,9 @@ func (c *court) traceHistory() {
 			s.Authors = append(s.Authors, change.Source)
 		}
 		s.Limits = append(s.Limits, change.Limits...)
-		if s.Owner == "" {
+		if s.Owner == "" && adopted[change.Version] {
+			s.Owner = OwnerAgent
+		} else if s.Owner == "" {
 			s.Owner = ownerAfter(change)
 		}
 	}

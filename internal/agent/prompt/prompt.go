@@ -126,7 +126,7 @@ func projectFiles(folder string) []string {
 }
 
 func instructionsIn(dir string) string {
-	for _, name := range []string{"AGENTS.override.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md"} {
+	for _, name := range []string{".hermes.md", "HERMES.md", "AGENTS.override.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules"} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 			return filepath.Join(dir, name)
 		}
