@@ -91,12 +91,14 @@ func showCurves(c *console, report app.EvalReport) {
 }
 
 func noteEvalTrouble(c *console, report app.EvalReport) {
-	var uncounted, unreflected []string
+	var uncounted, unreflected, faulted []string
 	for _, row := range report.Rows {
 		if said := row.Title + ": " + row.Trouble(); !row.Counts {
 			uncounted = append(uncounted, said)
-		} else if row.Trouble() != "" {
+		} else if row.ProviderError() != "" {
 			unreflected = append(unreflected, said)
+		} else if row.Trouble() != "" {
+			faulted = append(faulted, said)
 		}
 	}
 	note := func(format string, said []string) {
@@ -106,5 +108,6 @@ func noteEvalTrouble(c *console, report app.EvalReport) {
 		}
 	}
 	note("Left out of every arm, for a provider's error or a passing fault: %s.", uncounted)
+	note("A passing fault counts as a failure, since another arm passed, in %s.", faulted)
 	note("The provider failed during reflection, which holds learning back, in %s.", unreflected)
 }

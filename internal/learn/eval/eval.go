@@ -109,7 +109,7 @@ func (r Row) Trouble() string {
 
 func (r Run) row(ctx context.Context, c cases.Case) (Row, error) {
 	var (
-		row      = Row{Title: c.Title, Counts: true, Arms: map[Arm]Outcome{}}
+		row      = Row{Title: c.Title, Arms: map[Arm]Outcome{}}
 		firstErr error
 		mu       sync.Mutex
 		working  sync.WaitGroup
@@ -127,11 +127,24 @@ func (r Run) row(ctx context.Context, c cases.Case) (Row, error) {
 			mu.Lock()
 			defer mu.Unlock()
 			row.Arms[arm], firstErr = outcome, cmp.Or(firstErr, err)
-			row.Counts = row.Counts && outcome.Error == "" && outcome.Void == ""
 		})
 	}
 	working.Wait()
+	row.Counts = row.counts()
 	return row, cmp.Or(ctx.Err(), firstErr)
+}
+
+// counts holds a passing fault against its arm if another passed. No arm has a network,
+// so otherwise one that has learned to reach for it would shed its losses.
+func (r Row) counts() bool {
+	passed, void := false, false
+	for _, outcome := range r.Arms {
+		if outcome.Error != "" {
+			return false
+		}
+		passed, void = passed || outcome.Pass, void || outcome.Void != ""
+	}
+	return passed || !void
 }
 
 // attempt returns an error only if the run cannot go on.

@@ -55,6 +55,31 @@ func TestAProvidersErrorLeavesTheCaseOutOfEveryArm(t *testing.T) {
 	}
 }
 
+// fixed has the same result on every case.
+type fixed struct {
+	asker
+	result replay.Result
+}
+
+func (f fixed) Work(context.Context, cases.Case, llm.Model) (replay.Result, error) {
+	return f.result, nil
+}
+
+func TestAnArmCannotShedALossAsAPassingFault(t *testing.T) {
+	for _, otherPasses := range []bool{true, false} {
+		var other fixed
+		other.result.Pass = otherPasses
+		ok := scripted.Always(costing(1))
+		rows, _ := Run{
+			Learners: map[Arm]Learner{Off: other, Gated: fixed{result: replay.Result{Void: "the work needed the network"}}}, Main: ok, Reflect: ok,
+			Meter: &replay.Meter{Budget: replay.Cost{Tokens: 1e6}}, Begin: func(cases.Case) {},
+		}.Play(t.Context(), make([]cases.Case, 1))
+		if rows[0].Counts != otherPasses {
+			t.Errorf("%+v", rows[0])
+		}
+	}
+}
+
 func TestARunGivesUpOnEitherModelThatKeepsFailing(t *testing.T) {
 	ok, down := scripted.Always(costing(100)), scripted.Always(scripted.Fail(&llm.Error{Message: "no such model"}))
 	for _, models := range [][2]llm.Model{{down, ok}, {ok, down}} {

@@ -101,7 +101,7 @@ func (s *search) emptyHanded(stopped string) *Ending {
 		return failure(Identical, fmt.Sprintf("The candidates were identical: the reflection model returned the skill unchanged %s. Set a stronger one under [roles.reflect].", text.Count(identical, "time")))
 	case unusable > 0:
 		return failure(NoMutation, fmt.Sprintf("No mutation was produced: the reflection model was asked %s, and no reply could be used. The last: %s.", text.Count(identical+unusable, "time"), last[journal.StepUnusable]))
-	case stopped == moneySpent && s.run.USD == 0:
+	case stopped == moneySpent && s.run.USD == 0 && len(s.cache) == 0:
 		return failure(OverBudget, fmt.Sprintf("A budget of $%g does not cover the most that the first request could cost. Raise --budget, or lower max_output_tokens.", s.run.Budget.USD))
 	case stopped == moneySpent || stopped == rolloutsSpent:
 		return failure(OverBudget, "The budget ran out before any candidate was tried: "+stopped+". Raise it; the rollouts so far will not be paid for again.")

@@ -152,6 +152,12 @@ func TestALineThatTheSkillHadMayStay(t *testing.T) {
 	}
 }
 
+func TestABudgetTooSmallForOneRequestIsSaidToBe(t *testing.T) {
+	if got := (&search{run: &Run{}}).emptyHanded(moneySpent); got.Cause != OverBudget || !strings.Contains(got.Reason, "first request") {
+		t.Error(got)
+	}
+}
+
 func TestAMissingModelsCauseAndAdviceAreSentences(t *testing.T) {
 	if got := NoReflection(errors.New("no model is set up\nRun setup.")).Reason; !strings.HasSuffix(got, "no model is set up. Run setup.") {
 		t.Error(got)
