@@ -35,12 +35,12 @@ func learning(ctx context.Context, assay string, model *url.URL, dir string) err
 		return err
 	}
 	for _, line := range []string{
-		"config set model.max_output_tokens 128",
-		"config set agent.max_steps 3",
-		"eval --yes --families settings,retire --variants 2 --steps 3 --parallel 1 --keep arms",
+		"config set model.max_output_tokens 64",
+		"config set agent.max_steps 2",
+		"eval --yes --families retire --variants 2 --steps 2 --parallel 1 --keep arms",
 		"eval --families retire --variants 11 --export cases",
 		"cases add cases",
-		"skills evolve retire --yes --parallel 1 --rollouts 33",
+		"skills evolve retire --yes --parallel 1 --rollouts 27",
 	} {
 		fmt.Printf("\n$ assay %s\n", line)
 		cmd := exec.CommandContext(ctx, assay, strings.Fields(line)...)

@@ -157,7 +157,7 @@ func (r Run) attempt(ctx context.Context, learner Learner, c cases.Case) (Outcom
 		return outcome, replay.ErrBudget
 	case err != nil && work.failure != nil:
 		outcome.Error = describe(work.failure)
-		return outcome, nil
+		return outcome, nil //nolint:nilerr // it is in the outcome, and the run goes on
 	case fromModel: // the provider answered, and the answers were of no use
 		outcome.Failure = describe(err)
 	case err != nil:
