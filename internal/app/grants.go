@@ -24,6 +24,16 @@ func (a *App) Grants() grant.Book { return grant.Book{Store: a.Store} }
 
 // AddGrant checks a grant and puts it in force.
 func (a *App) AddGrant(g journal.Grant) (Grant, error) {
+	checked, err := a.checkGrant(g)
+	if err != nil {
+		return Grant{}, err
+	}
+	return a.Grants().Add(checked.Grant)
+}
+
+// checkGrant returns a grant with its paths resolved.
+func (a *App) checkGrant(g journal.Grant) (Grant, error) {
+	g.Paths = slices.Clone(g.Paths)
 	if len(g.Secrets)+len(g.Hosts)+len(g.Paths)+len(g.Commands) == 0 {
 		return Grant{}, Usagef("Name something with --secret, --host, --path or --command.", "the grant gives nothing")
 	}
@@ -64,7 +74,7 @@ func (a *App) AddGrant(g journal.Grant) (Grant, error) {
 		}
 		g.Paths[i] = absolute
 	}
-	return a.Grants().Add(g)
+	return Grant{Grant: g}, nil
 }
 
 // GrantDoubts names what a grant refers to that does not exist, or not yet.

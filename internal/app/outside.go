@@ -19,7 +19,7 @@ func (h Home) mcpClient(server config.MCPServer) *mcp.Client {
 	return mcp.New(mcp.Server{
 		Name: server.Name, Timeout: time.Duration(server.Timeout) * time.Second,
 		Command: expandHome(server.Command), Args: server.Args, Dir: h.Dir, Env: append(h.secrets.Environment(), server.Env...), Secrets: server.Secrets,
-		URL: server.URL, Token: server.KeyEnv, Lookup: h.serviceSecret,
+		URL: server.URL, Headers: server.Headers, Token: server.KeyEnv, Lookup: h.serviceSecret,
 	})
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/keeper"
@@ -73,6 +75,28 @@ func (h Home) SetSecret(name, value string) (masked bool, err error) {
 		return false, Usagef("Pipe it in, as in: printf %s \"$VALUE\" | assay secrets set "+name, "the value is empty")
 	}
 	return len(value) >= redact.MinKnownLength, h.explain(h.Vault().Set(name, value))
+}
+
+// SetPlain stores a setting under a variable's name. It is not masked, so it must not be a key.
+func (h Home) SetPlain(name, value string) error {
+	if err := cmp.Or(h.CheckSecretName(name), h.unlock()); err != nil {
+		return err
+	}
+	if value = strings.TrimSpace(value); h.isSecret(name, value) {
+		return Usagef("Leave out --plain.", "that looks like a secret, so it was not stored unmasked")
+	}
+	return h.explain(h.Vault().SetPlain(name, value))
+}
+
+// isSecret errs towards yes: a setting that is masked is a nuisance, and a key that is not is a leak.
+func (h Home) isSecret(name, value string) bool {
+	const shortestRandom = 16
+	isRandom := func(word string) bool {
+		return len(word) >= shortestRandom && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
+	}
+	words := strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return redact.IsSecretName(name) || keeper.IsMaster(name) || len(h.secrets.Find(name+"="+value)) > 0 || slices.ContainsFunc(words, isRandom) ||
+		isRandom(value) && strings.Trim(value, "0123456789abcdefABCDEF-") == ""
 }
 
 // LinkSecret makes a secret a cached copy of one in a password manager.

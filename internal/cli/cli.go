@@ -93,6 +93,7 @@ func rootCommand(c *console) *cobra.Command {
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
 	root.AddCommand(namedChatCommand(c), statusCommand(c), toolsCommand(c), profileCommand(c), backupCommand(c), restoreCommand(c))
+	root.AddCommand(importCommand(c), pairingCommand(c))
 	root.AddCommand(curatorCommand(c), evalCommand(c))
 	return root
 }

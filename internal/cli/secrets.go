@@ -36,8 +36,9 @@ func secretsCommand(c *console) *cobra.Command {
 
 func secretsSet(c *console) *cobra.Command {
 	var (
-		from string
-		ttl  time.Duration
+		from  string
+		ttl   time.Duration
+		plain bool
 	)
 	cmd := &cobra.Command{
 		Use: "set NAME", Short: "Store a secret, read from standard input or from a password manager",
@@ -47,6 +48,8 @@ func secretsSet(c *console) *cobra.Command {
 			switch {
 			case len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "="):
 				return app.Usagef("Run `assay secrets set NAME` and paste it there, or pipe it in.", "the value is not taken as an argument, which your shell's history would keep")
+			case from != "" && plain:
+				return app.Usagef("", "what is fetched with --from is always masked, so leave out --plain")
 			case from == "" && cmd.Flags().Changed("ttl"):
 				return app.Usagef("", "--ttl is for a secret that is fetched with --from; one that you type does not expire")
 			}
@@ -63,6 +66,9 @@ func secretsSet(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if plain {
+				return home.SetPlain(args[0], value)
+			}
 			masked, err := home.SetSecret(args[0], value)
 			if err == nil && !masked {
 				c.notice("This value is too short to be told from ordinary text, so it will not be masked in output.")
@@ -74,6 +80,7 @@ func secretsSet(c *console) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&from, "from", "", "fetch it from `SOURCE`: op://VAULT/ITEM/FIELD, bw:ITEM[/FIELD], bws:KEY or cmd:COMMAND")
+	cmd.Flags().BoolVar(&plain, "plain", false, "it is a setting, such as a list of user ids: do not mask it")
 	cmd.Flags().DurationVar(&ttl, "ttl", secret.DefaultTTL, "how long a fetched copy stays fresh")
 	return cmd
 }
@@ -106,6 +113,9 @@ func listSecrets(c *console, home app.Home) error {
 		}
 		rows := [][]string{{"NAME", "SET", "LAST USED", "SOURCE"}}
 		for _, s := range secrets {
+			if s.Plain {
+				s.Source = "a setting, not masked"
+			}
 			rows = append(rows, []string{s.Name, ago(s.Updated), ago(s.LastUsed), s.Source})
 		}
 		c.table(rows)

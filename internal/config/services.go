@@ -34,6 +34,7 @@ type MCPServer struct {
 	Args, Env, Secrets []string
 
 	URL, KeyEnv string
+	Headers     []string
 
 	Timeout int // seconds; 0 for the default
 }
@@ -84,9 +85,10 @@ func (c *Config) serviceFields() []field {
 			{table + ".command", stringValue{&s.Command, nil}, "the program, for a server on standard input and output"},
 			{table + ".args", listValue{&s.Args, nil}, "its arguments"},
 			{table + ".env", listValue{&s.Env, checkAssignment}, "variables to set, each NAME=value"},
-			{table + ".secrets", listValue{&s.Secrets, checkKeyName}, "the names of the secrets that it gets as variables"},
+			{table + ".secrets", listValue{&s.Secrets, checkKeyName}, "the secrets that it gets as variables, and in place of ${NAME}"},
 			{table + ".url", stringValue{&s.URL, checkURL}, "the address, for a server on HTTP"},
 			{table + ".key_env", stringValue{&s.KeyEnv, checkKeyName}, "the name of the secret that holds its bearer token"},
+			{table + ".headers", listValue{&s.Headers, checkAssignment}, "further HTTP headers, each Name=value"},
 			{table + ".timeout", intValue{&s.Timeout, 0, 24 * 60 * 60}, "seconds to start, and for each call; 0 for 60"},
 		}...)
 	}

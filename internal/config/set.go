@@ -57,6 +57,22 @@ func Set(path string, changes ...Change) error {
 	return fsutil.WriteFile(path, encodeLike(data, after.text), 0o600)
 }
 
+// Check returns why a key cannot have a value, whatever the file holds, or else the setting as it would read.
+func Check(c Change) (Setting, error) {
+	known := schemaFor(c.Key)
+	f, isField := known.find(c.Key)
+	if !isField {
+		return Setting{}, &Error{Key: c.Key, Problem: known.unknownKey(c.Key)}
+	}
+	if err := f.value.set(f.value.guess(c.Value)); err != nil {
+		return Setting{}, &Error{Key: c.Key, Problem: err.Error()}
+	}
+	return f.setting(), nil
+}
+
+// List writes items as the Value of a Change.
+func List(items []string) string { return literal(items) }
+
 func (d *document) change(c Change) (*document, error) {
 	known := schemaFor(c.Key)
 	f, isField := known.find(c.Key)

@@ -142,6 +142,10 @@ func emptyBody(kind string) Body {
 		return new(Request)
 	case "imported":
 		return new(Imported)
+	case "carried":
+		return new(Carried)
+	case "pairing":
+		return new(Pairing)
 	case "nudge":
 		return new(Nudge)
 	case "reply":

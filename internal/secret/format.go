@@ -47,6 +47,7 @@ type record struct {
 	Updated time.Time     `json:"updated"`
 	Source  string        `json:"source,omitempty"`
 	TTL     time.Duration `json:"ttl_ns,omitempty"`
+	Plain   bool          `json:"plain,omitempty"`
 }
 
 // An envelope is a vault file that has been checked but not decrypted.

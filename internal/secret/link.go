@@ -38,7 +38,7 @@ func (v *Vault) Link(name string, source manager.Source, ttl time.Duration) erro
 	if err != nil {
 		return err
 	}
-	value, err := v.managers.Fetch(context.Background(), source, s.values())
+	value, err := v.managers.Fetch(context.Background(), source, s.values(false))
 	if err != nil {
 		return fmt.Errorf("secret %s was not linked: %w", name, err)
 	}
@@ -86,7 +86,7 @@ func (v *Vault) fetch(ctx context.Context, s *state, name string) (string, error
 	if err != nil {
 		return "", err
 	}
-	value, err := v.managers.Fetch(ctx, source, s.values())
+	value, err := v.managers.Fetch(ctx, source, s.values(false))
 	if err == nil {
 		err = validateValue(value)
 	}

@@ -67,7 +67,7 @@ func (c *contents) freeName(base string) string {
 // nameOf returns the first name that holds value, or "".
 func (c *contents) nameOf(value string) string {
 	for _, name := range c.names() {
-		if string(c.Secrets[name].Value) == value {
+		if r := c.Secrets[name]; string(r.Value) == value && !r.Plain {
 			return name
 		}
 	}

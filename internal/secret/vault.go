@@ -60,6 +60,7 @@ type Info struct {
 	LastUsed time.Time `json:"last_used,omitzero"`
 	Source   string    `json:"source,omitempty"` // set if it is linked to a manager
 	Expires  time.Time `json:"expires,omitzero"` // when the cached copy is fetched again
+	Plain    bool      `json:"plain,omitempty"`  // a setting, which is not masked
 }
 
 // Open returns the vault in dir, a folder of its own. It does no I/O: the
@@ -92,6 +93,20 @@ func (v *Vault) Exists() bool {
 // Set stores value under name, replacing any value or link there.
 func (v *Vault) Set(name, value string) error {
 	return v.put(name, record{Value: []byte(value)})
+}
+
+// SetPlain is Set for a setting that is kept beside the secrets, and is not one.
+func (v *Vault) SetPlain(name, value string) error {
+	return v.put(name, record{Value: []byte(value), Plain: true})
+}
+
+// Settings returns the values that SetPlain stored.
+func (v *Vault) Settings() (map[string]string, error) {
+	s, err := v.load()
+	if err != nil {
+		return nil, err
+	}
+	return s.values(true), nil
 }
 
 func (v *Vault) put(name string, r record) error {
@@ -161,7 +176,7 @@ func (v *Vault) List() ([]Info, error) {
 	infos := make([]Info, 0, len(s.Secrets))
 	for _, name := range s.names() {
 		r := s.Secrets[name]
-		info := Info{Name: name, Created: r.Created, Updated: r.Updated, LastUsed: v.lastUse(s, name)}
+		info := Info{Name: name, Created: r.Created, Updated: r.Updated, LastUsed: v.lastUse(s, name), Plain: r.Plain}
 		if r.Source != "" {
 			// A shell line may spell out the very value that it prints.
 			info.Source = strings.ReplaceAll(r.Source, string(r.Value), "…")
@@ -172,14 +187,14 @@ func (v *Vault) List() ([]Info, error) {
 	return infos, nil
 }
 
-// Values returns every value by name, expired copies included, for redaction.
+// Values returns every secret by name, expired copies included, for redaction.
 // It runs no manager, notes no use and creates nothing.
 func (v *Vault) Values() (map[string]string, error) {
 	s, err := v.load()
 	if err != nil {
 		return nil, err
 	}
-	return s.values(), nil
+	return s.values(false), nil
 }
 
 // Capture stores a key that was pasted or found, and returns its name: that
@@ -238,10 +253,12 @@ func (c *contents) put(name string, r record, now time.Time) {
 
 func (c *contents) names() []string { return slices.Sorted(maps.Keys(c.Secrets)) }
 
-func (c *contents) values() map[string]string {
+func (c *contents) values(plain bool) map[string]string {
 	values := make(map[string]string, len(c.Secrets))
 	for name, r := range c.Secrets {
-		values[name] = string(r.Value)
+		if r.Plain == plain {
+			values[name] = string(r.Value)
+		}
 	}
 	return values
 }

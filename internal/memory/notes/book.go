@@ -67,6 +67,32 @@ func (b Book) Strike(texts ...string) error {
 	return err
 }
 
+// Adopt adds notes that were written elsewhere to the end of a file, as if by hand.
+// It skips those that the file has, and leaves the budget to the next prompt.
+func (b Book) Adopt(file File, texts ...string) error {
+	unlock, err := b.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	entries, err := b.read(file)
+	if err != nil {
+		return err
+	}
+	said := map[string]bool{}
+	for _, entry := range entries {
+		said[journal.Wording(entry)] = true
+	}
+	for _, note := range texts {
+		for _, piece := range pieces(note, file.Budget) {
+			if wording := journal.Wording(piece); !said[wording] {
+				said[wording], entries = true, append(entries, piece)
+			}
+		}
+	}
+	return b.write(file, entries)
+}
+
 func (b Book) read(file File) ([]string, error) {
 	switch info, err := os.Stat(b.Path(file)); {
 	case errors.Is(err, fs.ErrNotExist):

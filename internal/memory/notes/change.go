@@ -24,7 +24,7 @@ type Change struct {
 func (b Book) Apply(file File, changes ...Change) (news []string, err error) {
 	changes = slices.Clone(changes)
 	for i := range changes {
-		if changes[i].Text = strings.Join(split(text.Decode([]byte(changes[i].Text))), "\n"); changes[i].Text == "" && changes[i].Old != "" {
+		if changes[i].Text = strings.Join(Split(text.Decode([]byte(changes[i].Text))), "\n"); changes[i].Text == "" && changes[i].Old != "" {
 			continue
 		}
 		// The whole text is vetted, since a cut could hide a key.

@@ -28,13 +28,14 @@ var (
 
 // parse accepts any bytes, and loses no text.
 func (f File) parse(data []byte) (entries []string) {
-	for _, entry := range split(text.Decode(data)) {
+	for _, entry := range Split(text.Decode(data)) {
 		entries = append(entries, pieces(entry, f.Budget)...)
 	}
 	return entries
 }
 
-func split(content string) []string {
+// Split returns the entries of a file, however long.
+func Split(content string) []string {
 	entries := []string{""}
 	for line := range strings.Lines(content) {
 		// The second is how an editor shows and saves § after reading UTF-8 as Latin-1.

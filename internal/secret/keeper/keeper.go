@@ -108,9 +108,13 @@ func (k *Keeper) Refresh() error {
 		k.Know(name, value)
 	}
 	k.Remember("ASSAY_VAULT_KEY", k.Vault.KeyFileText()) // for where no sandbox hides it
+	var settings map[string]string
+	if err == nil {
+		settings, err = k.Vault.Settings()
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.stored = slices.Collect(maps.Keys(values))
+	k.stored = slices.AppendSeq(slices.Collect(maps.Keys(values)), maps.Keys(settings))
 	return err
 }
 
@@ -130,10 +134,13 @@ func (k *Keeper) Lookup(ctx context.Context, name string) (string, error) {
 		return value, nil
 	}
 	value, err := k.Vault.Get(ctx, name)
-	if err == nil {
+	if err != nil {
+		return "", err
+	}
+	if settings, _ := k.Vault.Settings(); settings[name] != value {
 		k.Know(name, value) // a password manager may have sent a new one
 	}
-	return value, err
+	return value, nil
 }
 
 // maxCaptured keeps a piped log that is full of tokens from flooding the vault.

@@ -24,10 +24,11 @@ type Server struct {
 	Args    []string
 	Dir     string
 	Env     []string // all of its environment, but for Secrets
-	Secrets []string // names
+	Secrets []string // names; each also fills in ${NAME} in Args, Env, URL and Headers
 
-	URL   string
-	Token string // the name of the secret that holds a bearer token
+	URL     string
+	Headers []string // each Name=value
+	Token   string   // the name of the secret that holds a bearer token
 
 	Lookup func(ctx context.Context, secret string) (string, error)
 }

@@ -30,16 +30,32 @@ type process struct {
 	stderr string
 }
 
-func (s Server) prepare(ctx context.Context) (*process, error) {
-	p := &process{cmd: exec.Command(s.Command, s.Args...)}
-	p.cmd.Env = slices.Concat([]string{"ASSAY_MCP=1"}, s.Env) // never empty, which would mean all of Assay's
+// secrets returns the server's secrets as variables, and a function that puts each in place of its ${NAME}.
+func (s Server) secrets(ctx context.Context) (variables []string, fill func(...string) []string, err error) {
+	var pairs []string
 	for _, name := range s.Secrets {
 		value, err := s.Lookup(ctx, name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		p.cmd.Env = append(p.cmd.Env, name+"="+value)
+		variables, pairs = append(variables, name+"="+value), append(pairs, "${"+name+"}", value)
 	}
+	replacer := strings.NewReplacer(pairs...)
+	return variables, func(texts ...string) (filled []string) {
+		for _, s := range texts {
+			filled = append(filled, replacer.Replace(s))
+		}
+		return filled
+	}, nil
+}
+
+func (s Server) prepare(ctx context.Context) (*process, error) {
+	variables, fill, err := s.secrets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{cmd: exec.Command(s.Command, fill(s.Args...)...)}
+	p.cmd.Env = slices.Concat([]string{"ASSAY_MCP=1"}, fill(s.Env...), variables) // never empty, which would mean all of Assay's
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = s.Dir, p, grace
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return p, nil
@@ -71,25 +87,31 @@ func (p *process) end() string {
 }
 
 func (s Server) overHTTP(ctx context.Context) (sdk.Transport, error) {
-	var token string
+	_, fill, err := s.secrets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	added := headers(fill(s.Headers...))
 	if s.Token != "" {
-		var err error
-		if token, err = s.Lookup(ctx, s.Token); err != nil {
+		token, err := s.Lookup(ctx, s.Token)
+		if err != nil {
 			return nil, err
 		}
+		added = append(added, "Authorization=Bearer "+token)
 	}
-	client := &http.Client{Transport: bearer(token), CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := &http.Client{Transport: added, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if first := earlier[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(earlier) > 3 {
 			return errors.New("it redirects elsewhere; set its url to the final address")
 		}
 		return nil
 	}}
-	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
+	return &sdk.StreamableClientTransport{Endpoint: fill(s.URL)[0], HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
 }
 
-type bearer string
+// headers adds each Name=value to every request.
+type headers []string
 
-func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+func (h headers) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	if request.Method == http.MethodDelete { // the farewell, which closing waits for
 		var cancel context.CancelFunc
@@ -97,8 +119,9 @@ func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer cancel()
 	}
 	request = request.Clone(ctx)
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+string(token))
+	for _, header := range h {
+		name, value, _ := strings.Cut(header, "=")
+		request.Header.Set(name, value)
 	}
 	return http.DefaultTransport.RoundTrip(request)
 }

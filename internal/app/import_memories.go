@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/fsutil"
+	"github.com/assay-agent/assay/internal/gateway/pairing"
+	"github.com/assay-agent/assay/internal/hermes"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/memory/notes"
+)
+
+func (m *migration) importMemories(context.Context) error {
+	memories, problems := m.source.Memories()
+	m.leaveUnread(problems)
+	for _, file := range notes.Files {
+		if err := m.importNotes(file, memories); err != nil {
+			return err
+		}
+	}
+	return m.importSoul()
+}
+
+func (m *migration) importNotes(file notes.File, memories []hermes.Memory) error {
+	const noun = "memory note"
+	var names, texts []string
+	for _, memory := range memories {
+		if memory.File != file.Name {
+			continue
+		}
+		name := file.Name + " " + keylessName(memory.Text)
+		if m.wasCarried(noun, name) {
+			m.present(noun, 1)
+			continue
+		}
+		scrubbed, err := m.scrub(memory.Text)
+		if err != nil {
+			return err
+		}
+		names, texts = append(names, name), append(texts, scrubbed)
+	}
+	if len(texts) > 0 && !m.dryRun {
+		if err := m.Notes(journal.Owner{}).Adopt(file, texts...); err != nil {
+			return err
+		}
+	}
+	m.count(noun, len(texts))
+	return m.markCarried(noun, names...)
+}
+
+func (m *migration) importSoul() error {
+	const name = "SOUL.md"
+	soul, problems := m.source.Soul()
+	m.leaveUnread(problems)
+	switch {
+	case strings.TrimSpace(soul) == "":
+		return nil
+	case m.wasCarried(name, name):
+		m.present(name, 1)
+		return nil
+	case hermes.IsStockSoul(soul):
+		m.leave(name, "it is the one that Hermes ships, which would tell the agent that it is Hermes")
+		return nil
+	}
+	soul, err := m.scrub(soul)
+	if err != nil {
+		return err
+	}
+	switch own, err := os.ReadFile(m.Home.soul()); {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case strings.TrimSpace(string(own)) != "" && string(own) != soul:
+		m.leave(name, "Assay has its own, which was kept")
+		return nil
+	}
+	return m.once(name, name, func() error { return fsutil.WriteFile(m.Home.soul(), []byte(soul), 0o600) })
+}
+
+func (m *migration) importPairing(context.Context) error {
+	const noun = "paired user"
+	users, problems := m.source.PairedUsers()
+	m.leaveUnread(problems)
+	for _, user := range users {
+		err := m.once(noun, user.Platform+" "+user.ID, func() error { return m.Pairings().Approve(pairing.User(user)) })
+		if errors.Is(err, pairing.ErrUnnamed) {
+			m.leave("a paired user", err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	if m.tally(noun).Added > 0 {
+		m.note("Paired users are stored, but Assay has no chat gateway yet.")
+	}
+	return nil
+}
