@@ -61,7 +61,12 @@ var re = sync.OnceValue(func() patterns {
 })
 
 // Of returns a skill's lines in order. What it names only to warn against is left out.
-func Of(s skill.Skill) []Line {
+func Of(s skill.Skill) []Line { return read(s, false) }
+
+// All is Of with the sections and lines that are labelled as warnings, where an author might hide a command.
+func All(s skill.Skill) []Line { return read(s, true) }
+
+func read(s skill.Skill, warnings bool) []Line {
 	r := reader{dir: s.Dir(), first: s.BodyLine, source: strings.Split(s.Body, "\n")}
 	const labelLevel = 7 // of a title that is only a line of its own, which any heading ends
 	warningLevel := 0
@@ -71,6 +76,10 @@ func Of(s skill.Skill) []Line {
 		switch {
 		case strings.HasPrefix(line, "```") && !strings.Contains(line[3:], "```"), strings.HasPrefix(line, "~~~"):
 			r.block(line, warningLevel == 0)
+		case warnings:
+			if line != "" && len(line) <= maxLineBytes {
+				r.prose(line)
+			}
 		case level > 0 && strings.HasPrefix(line[level:], " "):
 			if level <= warningLevel {
 				warningLevel = 0

@@ -9,7 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/skill/lines"
 )
 
-// mostLines is where lines.Of stops.
+// mostLines is where lines.All stops.
 const mostLines = 2000
 
 func isShell(name, content string) bool {
@@ -30,11 +30,11 @@ func (r *report) commands(content string, shell bool) {
 		const fence = "~~~~~~~~~~~~"
 		document.Body, document.BodyLine = fence+"sh\n"+content, 0
 	case shellscan.Among(strings.ToLower(path.Ext(r.file)), ".md .mdx .markdown .txt"):
-		document.Body = withoutHeadings(content)
+		document.Body = content
 	default:
 		return
 	}
-	all := lines.Of(document)
+	all := lines.All(document)
 	if len(all) >= mostLines {
 		r.add(Unread, all[len(all)-1].Number, "is so long that its commands were not judged from here on")
 	}
@@ -51,16 +51,4 @@ func (r *report) commands(content string, shell bool) {
 			}
 		}
 	}
-}
-
-// withoutHeadings keeps a heading such as "Pitfalls" from excusing what is under it.
-func withoutHeadings(content string) string {
-	var b strings.Builder
-	for line := range strings.Lines(content) {
-		if rest := strings.TrimLeft(line, " \t"); strings.HasPrefix(rest, "##") {
-			line = "#" + strings.TrimLeft(rest, "#")
-		}
-		b.WriteString(line)
-	}
-	return b.String()
 }
