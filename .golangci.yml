@@ -72,6 +72,11 @@ linters:
           files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/skill/fetch/**", "!**/internal/tool/mcp/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: commands run in the helper process }
+        no-templates-in-the-binary:
+          files: ["**/internal/**", "**/cmd/**", "!**/gen/**", "!$test"]
+          deny:
+            - { pkg: text/template, desc: 'it calls methods by name, so the linker keeps them all: 3 MB more to load' }
+            - { pkg: html/template, desc: it builds on text/template }
         no-test-code-in-the-binary:
           files: ["**/internal/**", "**/cmd/**", "!$test"]
           deny:

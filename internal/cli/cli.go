@@ -76,8 +76,7 @@ func exitCode(err error) int {
 func rootCommand(c *console) *cobra.Command {
 	root := chatCommand(c)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.Version = version()
-	root.SetVersionTemplate("assay {{.Version}}\n")
+	root.Version = version() // set no cobra template: with one, the linker keeps every method
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVarP(&c.profile, "profile", "p", "", "work in the profile of this `NAME`")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
