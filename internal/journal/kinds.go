@@ -184,6 +184,8 @@ func emptyBody(kind string) Body {
 		return new(MemoryQuestion)
 	case "memory_answer":
 		return new(MemoryAnswer)
+	case "job":
+		return new(Job)
 	case "grant":
 		return new(Grant)
 	case "snapshot":

@@ -23,3 +23,23 @@ func (a Approvals) WrittenHarm(c shellscan.Command) string {
 	}
 	return ""
 }
+
+// WrittenPaths returns the absolute paths outside the workspace that a command in a document changes.
+// One may hold shellscan.Unknown.
+func (a Approvals) WrittenPaths(c shellscan.Command) (paths []string) {
+	userHome, _ := os.UserHomeDir()
+	files := &files{workspace: a.Workspace, assayHome: a.Home, userHome: userHome, start: a.Workspace}
+	for _, t := range files.targets(c) {
+		if path := c.Path(t.word, a.Workspace, userHome); path != "" && !c.Remote && a.IsOutside(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// IsOutside reports whether it takes a grant to write to an absolute path, and one would do.
+func (a Approvals) IsOutside(path string) bool {
+	userHome, _ := os.UserHomeDir()
+	files := &files{workspace: a.Workspace, assayHome: a.Home, userHome: userHome}
+	return !within(path, "/dev") && files.zoneOf(resolve(path)) == outside
+}
