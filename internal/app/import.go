@@ -34,6 +34,7 @@ func importSteps() []importStep {
 		{name: "MCP servers", run: (*migration).importServers},
 		{name: "approvals", run: (*migration).importApprovals},
 		{name: "memories", run: (*migration).importMemories},
+		{name: "skills and conversations", run: (*migration).importPast},
 		{name: "paired users", run: (*migration).importPairing},
 	}
 }

@@ -168,7 +168,7 @@ func (b *builder) addReply(m *message) int64 {
 	if !b.inTurn {
 		b.beginTurn("", false)
 	} else if b.answered {
-		b.emit(GoOn())
+		b.emit(goOn())
 	}
 	// With no model and no usage, it is in none of Assay's accounts.
 	reply := &journal.Reply{Message: llm.Message{Role: llm.RoleAssistant, Text: m.text, Reasoning: m.reasoning}, Finish: llm.FinishStop}
@@ -185,8 +185,8 @@ func (b *builder) addReply(m *message) int64 {
 	return seq
 }
 
-// GoOn stands between two replies, which some providers refuse to take in a row.
-func GoOn() *journal.Nudge { return &journal.Nudge{Reason: "imported", Text: "Go on."} }
+// goOn stands between two replies, which some providers refuse to take in a row.
+func goOn() *journal.Nudge { return &journal.Nudge{Reason: "imported", Text: "Go on."} }
 
 func (b *builder) addResult(m *message) {
 	i := slices.IndexFunc(b.open, func(call openCall) bool { return call.was == m.callID })

@@ -36,7 +36,8 @@ const (
 // SkillUsage says that a skill was offered or loaded, which is no evidence that it is right.
 type SkillUsage struct {
 	SkillRef
-	Loaded bool `json:"loaded,omitempty"`
+	Loaded   bool `json:"loaded,omitempty"`
+	Imported int  `json:"imported,omitempty"` // how many loads in another program it stands for
 }
 
 func (*SkillUsage) topic() Topic { return TopicSkillUsage }
@@ -84,6 +85,7 @@ type SkillChange struct {
 	Limits  []Limitation `json:"limits,omitempty"`  // its lines that say that something does not work
 	Absorbs []SkillRef   `json:"absorbs,omitempty"` // the skills that a merge replaces
 	Folder  string       `json:"folder,omitempty"`  // where an archived skill went
+	Bundled bool         `json:"bundled,omitempty"` // it was installed just as another agent ships it
 }
 
 // Limitation is a line of a skill that holds only until the machine changes.

@@ -68,6 +68,23 @@ func (l *Library) Adopt(ctx context.Context, s Skill, category string) (Skill, e
 	if err != nil {
 		return Skill{}, err
 	}
+	return l.copyIn(s, id)
+}
+
+// AdoptAt is Adopt into exactly the folder id, which may lie in ArchiveDir. The name may be taken elsewhere.
+func (l *Library) AdoptAt(ctx context.Context, s Skill, id string) (Skill, error) {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return Skill{}, err
+	}
+	defer unlock()
+	if !filepath.IsLocal(id) || exists(filepath.Join(l.root, id)) {
+		return Skill{}, fmt.Errorf("%w %q", ErrExists, id)
+	}
+	return l.copyIn(s, id)
+}
+
+func (l *Library) copyIn(s Skill, id string) (Skill, error) {
 	staged, err := os.MkdirTemp(l.root, ".new-")
 	if err != nil {
 		return Skill{}, err

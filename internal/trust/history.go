@@ -90,6 +90,8 @@ func (c *court) traceHistory() {
 
 func ownerAfter(change *journal.SkillChange) Owner {
 	switch {
+	case change.Bundled:
+		return OwnerBundled
 	case change.Change == journal.ChangeInstalled:
 		return OwnerInstalled
 	case change.Change == journal.ChangeCreated && change.By == journal.ByAgent:

@@ -23,7 +23,9 @@ func (l Ledger) Usage() (map[string]Usage, error) {
 		}
 		usage := all[event.ID]
 		if event.Loaded {
-			usage.Loads, usage.LastLoad = usage.Loads+1, entry.Time
+			if usage.Loads += max(event.Imported, 1); entry.Time.After(usage.LastLoad) { // an import adds old ones late
+				usage.LastLoad = entry.Time
+			}
 		} else {
 			usage.Offers, usage.LastOffer = usage.Offers+1, entry.Time
 		}
