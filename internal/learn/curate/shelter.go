@@ -26,7 +26,7 @@ func shelters(skills []Skill, calendar Calendar) []string {
 		case s.Pinned:
 			why[i] = "it is pinned"
 		case s.Owner == trust.OwnerBundled:
-			why[i] = "it comes with Assay"
+			why[i] = "it is bundled"
 		case s.ReadOnly:
 			why[i] = "its folder is only read"
 		case len(s.NeededBy) > 0:
