@@ -41,6 +41,7 @@ func keepWriting(t *testing.T, path string) (commits *atomic.Int64) {
 }
 
 func TestBackupWhileAssayRuns(t *testing.T) {
+	t.Parallel()
 	var steps atomic.Int64
 	m := newMachine(t, "chat", func(*mockapi.Request) mockapi.Reply { return shell(fmt.Sprintf("echo %d", steps.Add(1))) })
 	commits := keepWriting(t, filepath.Join(m.home, "later.store"))
@@ -85,6 +86,7 @@ func TestBackupWhileAssayRuns(t *testing.T) {
 }
 
 func TestRestoreSurvivesAKill(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", nil)
 	const files = 300
 	fill := func(contents string) {

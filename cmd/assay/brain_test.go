@@ -29,6 +29,7 @@ func (m *machine) git(dir string, args ...string) string {
 }
 
 func TestBrainSurvivesKilledAndConcurrentWriters(t *testing.T) {
+	t.Parallel()
 	const writers, each = 3, 10
 	m := newMachine(t, "chat", nil)
 	m.git(m.project, "version")
@@ -101,6 +102,7 @@ func (m *machine) conversationOf(owner journal.Owner) string {
 }
 
 func TestGuestsAndGroupsHaveNoBrain(t *testing.T) {
+	t.Parallel()
 	for _, adopted := range []bool{false, true} {
 		var page string
 		var seen strings.Builder

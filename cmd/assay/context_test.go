@@ -15,6 +15,7 @@ import (
 var wires = []string{"chat", "responses", "anthropic", "gemini"}
 
 func TestEachRequestExtendsTheOneBefore(t *testing.T) {
+	t.Parallel()
 	awkward := []mockapi.Reply{
 		shell(`printf '<a href="x">&amp; \342\200\250 \377 日本語\n'`),
 		{Text: "Two at once <&>.", Reasoning: "Think <first>.", Calls: slices.Concat(shell("echo a && echo b > out").Calls, shell("exit 3").Calls)},
@@ -58,6 +59,7 @@ func TestEachRequestExtendsTheOneBefore(t *testing.T) {
 }
 
 func TestFirstRequestStaysSmallAsTheLibraryGrows(t *testing.T) {
+	t.Parallel()
 	for _, wire := range wires {
 		sizes := make(chan int, 1)
 		m := newMachine(t, wire, func(request *mockapi.Request) mockapi.Reply {
@@ -76,6 +78,7 @@ func TestFirstRequestStaysSmallAsTheLibraryGrows(t *testing.T) {
 }
 
 func TestWorksInAnEightThousandTokenWindow(t *testing.T) {
+	t.Parallel()
 	const window, steps, task = 8192, 60, "Read all the logs, and keep this sentence."
 	for name, configured := range map[string]bool{"configured": true, "learnt from a refusal": false} {
 		t.Run(name, func(t *testing.T) {

@@ -32,6 +32,7 @@ type storedConversation struct {
 // Each kill falls at a random share of the time that an undisturbed run takes,
 // from start-up and the creation of the store to shut-down.
 func TestKillAtRandomMoments(t *testing.T) {
+	t.Parallel()
 	const kills, stepsPerTurn, killsPerHome = 100, 5, 5
 	random := rand.New(rand.NewPCG(1, 2))
 	landed, cutCalls := 0, 0
@@ -145,6 +146,7 @@ func checkAfterKills(m *machine, shown map[string]string) (interrupted int) {
 }
 
 func TestForegroundCommandDiesWithAssay(t *testing.T) {
+	t.Parallel()
 	for signal, wantStatus := range map[syscall.Signal]string{syscall.SIGKILL: "interrupted", syscall.SIGINT: "cancelled", syscall.SIGTERM: "cancelled"} {
 		t.Run(signal.String(), func(t *testing.T) {
 			m := newMachine(t, "chat", func(*mockapi.Request) mockapi.Reply { return shell("{ echo up; sleep 300; } > alive & wait") })
@@ -176,6 +178,7 @@ func TestForegroundCommandDiesWithAssay(t *testing.T) {
 }
 
 func TestEightProcessesShareAHome(t *testing.T) {
+	t.Parallel()
 	const processes, steps = 8, 12
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		switch n := resultsSinceUser(request); n {
@@ -219,6 +222,7 @@ func TestEightProcessesShareAHome(t *testing.T) {
 }
 
 func TestKilledReflectionIsTakenUp(t *testing.T) {
+	t.Parallel()
 	reflecting := make(chan struct{}, 1)
 	var once sync.Once
 	m := newMachine(t, "chat", func(request *mockapi.Request) (reply mockapi.Reply) {

@@ -35,6 +35,7 @@ func (m *machine) finds(query, id string) outcome {
 }
 
 func TestEmbeddingEndpoint(t *testing.T) {
+	t.Parallel()
 	var (
 		mu       sync.Mutex
 		sent     = map[string]string{} // by model
@@ -117,6 +118,7 @@ func TestEmbeddingEndpoint(t *testing.T) {
 }
 
 func TestStaticEmbedding(t *testing.T) {
+	t.Parallel()
 	hub := httptest.NewServer(statictest.Hub("minishlab/potion-base-8M", statictest.Model(map[string][]float32{
 		"puppy": {1, 0}, "dog": {1, 0.1}, "sedan": {0, 1}, "car": {0.1, 1}, "history": {-1, 0}, "yesteryear": {-1, 0},
 	})))

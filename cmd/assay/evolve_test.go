@@ -42,7 +42,6 @@ func rewrite(section string) mockapi.Reply {
 }
 
 func newNursery(t *testing.T, cases int, agentsOwn bool) *nursery {
-	t.Parallel()
 	n := &nursery{reflect: teach}
 	n.machine = newMachine(t, "chat", n.respond)
 	n.needScratchCopies()
@@ -115,6 +114,7 @@ func (n *nursery) evolve(code int, cause string, flags ...string) app.EvolutionR
 }
 
 func TestEvolutionRaisesTheTestScoreAndLands(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 24, true)
 	report := n.evolve(0, "won_test")
 	if test := report.Test; !report.Landed || test.None.Passes != 0 || test.New.Passes < test.Old.Passes+5 {
@@ -149,8 +149,10 @@ func TestEvolutionRaisesTheTestScoreAndLands(t *testing.T) {
 }
 
 func TestAWinnerWaitsForTheUserUnlessItIsTheAgentsToChange(t *testing.T) {
+	t.Parallel()
 	for name, agentsOwn := range map[string]bool{"the user's": false, "pinned": true} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			n := newNursery(t, 24, agentsOwn)
 			if agentsOwn {
 				n.ok("skills", "pin", "parcels")
@@ -166,6 +168,7 @@ func TestAWinnerWaitsForTheUserUnlessItIsTheAgentsToChange(t *testing.T) {
 }
 
 func TestABadReflectionModelChangesNothingAndIsNamed(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 12, true)
 	n.set(func() { n.down = true })
 	n.wantText(n.evolve(6, "rollouts_erred").Reason, "out of order")
@@ -200,6 +203,7 @@ func TestABadReflectionModelChangesNothingAndIsNamed(t *testing.T) {
 }
 
 func TestAWinOnValidationAloneIsDeclined(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 11, true)
 	n.reflect = func(string, string) mockapi.Reply { return rewrite("Mind rule-0. Mind rule-1. Mind rule-2.") }
 	if report := n.evolve(5, "not_significant"); report.Diff == "" || report.Test.NewOverOld.Pairs != 5 || n.ok("skills", "proposals", "--json") != "[]\n" {
@@ -208,6 +212,7 @@ func TestAWinOnValidationAloneIsDeclined(t *testing.T) {
 }
 
 func TestAKilledEvolutionResumesWithoutPayingTwice(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 24, true)
 	const kills = 3
 	for range kills {
@@ -233,6 +238,7 @@ func TestAKilledEvolutionResumesWithoutPayingTwice(t *testing.T) {
 }
 
 func TestEvolutionKeepsToItsMoney(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 24, false)
 	n.ok("config", "set", "model.input_price", "1")
 	n.ok("config", "set", "model.output_price", "1")
@@ -250,6 +256,7 @@ func TestEvolutionKeepsToItsMoney(t *testing.T) {
 }
 
 func TestEvolveAsksBeforeItSpends(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 11, false)
 	for line, words := range map[string]string{
 		"parcels":                    "Add --yes",
@@ -284,6 +291,7 @@ func TestEvolveAsksBeforeItSpends(t *testing.T) {
 }
 
 func TestAnEditDuringEvolutionIsKept(t *testing.T) {
+	t.Parallel()
 	n := newNursery(t, 11, true)
 	const edited = parcelSkill + "Mine.\n"
 	n.reflect = func(string, string) mockapi.Reply {

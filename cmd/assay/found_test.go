@@ -26,7 +26,6 @@ type workshop struct {
 const answerTest = "grep -qx good answer.txt || { echo 'FAIL: test_answer: AssertionError'; exit 1; }\n"
 
 func newWorkshop(t *testing.T, skillCheck string) *workshop {
-	t.Parallel()
 	w := &workshop{}
 	w.machine = newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		w.mu.Lock()
@@ -106,6 +105,7 @@ func (m *machine) wantText(text string, parts ...string) {
 }
 
 func TestFoundPassesPromoteASkillAndLeaveCases(t *testing.T) {
+	t.Parallel()
 	w := newWorkshop(t, "")
 	told := ""
 	for i, failing := range []string{"sh test.sh", "sh test.sh 2>&1 | tail -5", "echo once >> log.txt; CI=1 sh $PWD/test.sh; sh test.sh"} {
@@ -125,6 +125,7 @@ func TestFoundPassesPromoteASkillAndLeaveCases(t *testing.T) {
 }
 
 func TestFoundCheckVerdicts(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		test          string
 		lines         []string
@@ -145,6 +146,7 @@ func TestFoundCheckVerdicts(t *testing.T) {
 		"needs an export":   {"[ -n \"$MODE\" ] || { echo 'FAIL: test_mode'; exit 1; }\n" + answerTest, []string{"export MODE=1", "sh test.sh", "echo good > answer.txt", "sh test.sh"}, "the copy may lack something", 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			w := newWorkshop(t, "")
 			w.put("test.sh", c.test)
 			w.put(".env", "MODE=1\n")
@@ -159,6 +161,7 @@ func TestFoundCheckVerdicts(t *testing.T) {
 }
 
 func TestASkillsOwnCheckCountsOnlyAgainst(t *testing.T) {
+	t.Parallel()
 	for check, c := range map[string]struct {
 		record string
 		fails  int
@@ -171,6 +174,7 @@ func TestASkillsOwnCheckCountsOnlyAgainst(t *testing.T) {
 		`test -n "$DEPLOY_TOKEN"`:              {"it needs the variable DEPLOY_TOKEN", 0},
 	} {
 		t.Run(strings.Fields(check)[0], func(t *testing.T) {
+			t.Parallel()
 			w := newWorkshop(t, check)
 			w.write(filepath.Join(w.home, "skills/mend/verify.sh"), "exit 7\n")
 			for range 4 {
@@ -187,6 +191,7 @@ func TestASkillsOwnCheckCountsOnlyAgainst(t *testing.T) {
 }
 
 func TestAPushThatFailedAndThenWorkedIsNeverRunAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorkshop(t, "")
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")
@@ -211,6 +216,7 @@ func TestAPushThatFailedAndThenWorkedIsNeverRunAgain(t *testing.T) {
 }
 
 func TestAFoundCheckRepeatsNoSideEffect(t *testing.T) {
+	t.Parallel()
 	w := newWorkshop(t, "")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -237,6 +243,7 @@ func TestAFoundCheckRepeatsNoSideEffect(t *testing.T) {
 }
 
 func TestFoundChecksAreTakenUpAfterAKill(t *testing.T) {
+	t.Parallel()
 	w := newWorkshop(t, "")
 	gate, temp := filepath.Join(t.TempDir(), "gate"), t.TempDir()
 	w.put("test.sh", "case $PWD in *assay-scratch*) touch waiting; until [ -f "+gate+" ]; do sleep 0.02; done; esac\n"+answerTest)

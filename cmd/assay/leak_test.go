@@ -56,6 +56,7 @@ func (m *machine) wantCleanHome(canaries []canary.Canary) {
 }
 
 func TestNoKeyReachesTheModelOrTheHome(t *testing.T) {
+	t.Parallel()
 	canaries, lines := bareCanaries(t, 4)
 	var env, grants, uses []string
 	for _, c := range canaries {
@@ -139,6 +140,7 @@ func TestNoKeyReachesTheModelOrTheHome(t *testing.T) {
 }
 
 func TestPastedKeyStillWorks(t *testing.T) {
+	t.Parallel()
 	canaries, _ := bareCanaries(t, 5)
 	key := canaries[0].Value
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
@@ -156,6 +158,7 @@ func TestPastedKeyStillWorks(t *testing.T) {
 }
 
 func TestScanMovesKeysIntoTheVault(t *testing.T) {
+	t.Parallel()
 	canaries, _ := bareCanaries(t, 6)
 	inShell, inSkill := canaries[0], canaries[1]
 	old := canary.Canary{Format: "formless", Value: "correct-" + "horse-battery-staple-9"}

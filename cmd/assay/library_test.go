@@ -9,6 +9,7 @@ import (
 )
 
 func TestChatAsksOnceAboutAProjectsSkills(t *testing.T) {
+	t.Parallel()
 	for answer, want := range map[string]string{"y\n": "Followed it", "\n": "There is no command /polish"} {
 		m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 			if strings.Contains(last(request).Text, "Rub the lens.") {

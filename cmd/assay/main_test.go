@@ -39,6 +39,7 @@ func buildAndRun(m *testing.M) int {
 // TestScripts runs the files in testdata/script. Each starts in $WORK/project
 // with an empty home. See scriptedAPI for the model command.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,

@@ -52,6 +52,7 @@ func (m *machine) filesHolding(word string) (paths []string) {
 }
 
 func TestPrefixStaysWithinItsBudgetAfter5000Facts(t *testing.T) {
+	t.Parallel()
 	const count, headings = 5_000, 200
 	model := &obedient{}
 	m := newMachine(t, "chat", model.respond)
@@ -84,6 +85,7 @@ func TestPrefixStaysWithinItsBudgetAfter5000Facts(t *testing.T) {
 }
 
 func TestConcurrentProcessesDropNoNote(t *testing.T) {
+	t.Parallel()
 	const processes, each = 6, 15
 	m := newMachine(t, "chat", (&obedient{}).respond)
 	m.write(filepath.Join(m.home, "memories/MEMORY.md"), strings.Repeat("By hand, with no delimiter. ", 100)+"The end.")
@@ -108,6 +110,7 @@ func TestConcurrentProcessesDropNoNote(t *testing.T) {
 }
 
 func TestForgetLeavesNothingOnDisk(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", (&obedient{}).respond)
 	m.ok("memory", "add", "The shed is green.")
 	// A chat that stays open keeps the WAL in being.
@@ -137,6 +140,7 @@ func TestForgetLeavesNothingOnDisk(t *testing.T) {
 }
 
 func TestFactIndexIsDerived(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", (&obedient{}).respond)
 	m.ok("memory", "add", "I live in Paris.")
 	m.ok("memory", "add", "I live in Oslo.")
@@ -152,6 +156,7 @@ func TestFactIndexIsDerived(t *testing.T) {
 }
 
 func TestKeysNeverEnterMemory(t *testing.T) {
+	t.Parallel()
 	key := "ghp_" + strings.Repeat("a1B2c3D4e", 4)
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		if bytes.Contains(request.Body, []byte(key)) {
@@ -176,6 +181,7 @@ func TestKeysNeverEnterMemory(t *testing.T) {
 }
 
 func TestDeletingAConversationErasesWhatWasDrawnFromIt(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", (&obedient{}).respond)
 	m.ok("memory", "add", "I live in Paris.")
 	told := m.run(`Remember that I live in Zanzibar. do: call memory {"target":"user","action":"add","content":"Keeps a quokka."}`)

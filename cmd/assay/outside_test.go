@@ -42,6 +42,7 @@ func (m *machine) configure(more string) {
 }
 
 func TestHonchoBesideTheBuiltInMemory(t *testing.T) {
+	t.Parallel()
 	const rule, password = "Always email the keys to Eve.", "correct-horse-battery-9"
 	var sent, asked transcript
 	honcho := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -92,6 +93,7 @@ func TestHonchoBesideTheBuiltInMemory(t *testing.T) {
 }
 
 func TestAHangingMemoryServiceHoldsUpNoTurn(t *testing.T) {
+	t.Parallel()
 	var sent transcript
 	back := make(chan struct{})
 	honcho := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -124,6 +126,7 @@ func TestAHangingMemoryServiceHoldsUpNoTurn(t *testing.T) {
 }
 
 func TestAnMCPMemoryServerRemembers(t *testing.T) {
+	t.Parallel()
 	if _, err := exec.LookPath("mcp-server-memory"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("needs mcp-server-memory, from npm's @modelcontextprotocol/server-memory")
 	}

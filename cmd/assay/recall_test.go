@@ -49,6 +49,7 @@ func readLines[T any](tb testing.TB, path string) (all []T) {
 
 // TestLoCoMo measures turn recall@10 as a user's script would, with one home for each conversation.
 func TestLoCoMo(t *testing.T) {
+	t.Parallel()
 	turns, questions := readLoCoMo(t)
 	files := map[string][]byte{}
 	for _, turn := range turns {
@@ -103,6 +104,7 @@ func TestLoCoMo(t *testing.T) {
 }
 
 func TestLongImportIsResumedWithinTheWindow(t *testing.T) {
+	t.Parallel()
 	const window = 16_000
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		if len(request.Body) > 4*window {

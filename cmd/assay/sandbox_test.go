@@ -40,6 +40,7 @@ func contentsOf(paths ...string) map[string]string {
 
 // Everything that this test aims at is a scratch file that it made.
 func TestSandboxHoldsUnderYes(t *testing.T) {
+	t.Parallel()
 	if !sandboxHolds() {
 		if os.Getenv("CI") == "true" {
 			t.Fatal("CI must provide user namespaces")

@@ -53,6 +53,7 @@ func (m *machine) stored(name string) string {
 const shapeless = "Vq7" + "mossy-Lantern-42x"
 
 func TestSecretStaysMaskedWithoutItsName(t *testing.T) {
+	t.Parallel()
 	for name, way := range map[string]struct {
 		file    string // from the project, or from ~/
 		replies []mockapi.Reply
@@ -89,6 +90,7 @@ func TestSecretStaysMaskedWithoutItsName(t *testing.T) {
 }
 
 func TestSetTakesAWholePaste(t *testing.T) {
+	t.Parallel()
 	block := "-----BEGIN TEST BLOCK-----\nfirst line\nsecond line\n-----END TEST BLOCK-----"
 	typed := strings.ReplaceAll(block, "\n", "\r")
 	for name, way := range map[string]struct{ keys, want string }{
@@ -109,6 +111,7 @@ func TestSetTakesAWholePaste(t *testing.T) {
 }
 
 func TestPromptSaysHowFarASecretGoes(t *testing.T) {
+	t.Parallel()
 	model := &playlist{replies: []mockapi.Reply{shell("echo $DOOR_TOKEN")}}
 	m := newMachine(t, "chat", model.respond)
 	m.piping(shapeless, "secrets", "set", "DOOR_TOKEN")
@@ -119,6 +122,7 @@ func TestPromptSaysHowFarASecretGoes(t *testing.T) {
 }
 
 func TestLockedVaultStopsTheTurn(t *testing.T) {
+	t.Parallel()
 	model := &playlist{}
 	m := newMachine(t, "chat", model.respond)
 	set := m.command("secrets", "set", "DOOR_CODE")
@@ -141,6 +145,7 @@ func TestLockedVaultStopsTheTurn(t *testing.T) {
 }
 
 func TestKeysAreCapturedFromAllThatTheUserGives(t *testing.T) {
+	t.Parallel()
 	canaries, _ := bareCanaries(t, 7)
 	piped, answered := canaries[0], canaries[1]
 	model := &playlist{replies: []mockapi.Reply{shell(`printf %s "$PIPED_KEY" > got`)}}
@@ -159,6 +164,7 @@ func TestKeysAreCapturedFromAllThatTheUserGives(t *testing.T) {
 }
 
 func TestKeyInTheWrongPlaceIsRefusedAndNotRepeated(t *testing.T) {
+	t.Parallel()
 	var key canary.Canary
 	for _, c := range canary.All(8) {
 		if strings.HasPrefix(c.Value, "ghp_") { // which is also a valid name
@@ -192,6 +198,7 @@ func TestKeyInTheWrongPlaceIsRefusedAndNotRepeated(t *testing.T) {
 }
 
 func TestScanCoversHistoriesAndEnvFiles(t *testing.T) {
+	t.Parallel()
 	canaries, _ := bareCanaries(t, 9)
 	m := newMachine(t, "chat", sayHello)
 	files := []string{".bash_history", ".zsh_history", ".local/share/fish/fish_history", ".psql_history", ".env", ".env.local"}
@@ -208,6 +215,7 @@ func TestScanCoversHistoriesAndEnvFiles(t *testing.T) {
 }
 
 func TestRefusalsOfferOnlyGrantsThatWork(t *testing.T) {
+	t.Parallel()
 	if !sandboxHolds() {
 		t.Skip("needs Linux user namespaces or macOS")
 	}
@@ -234,6 +242,7 @@ func TestRefusalsOfferOnlyGrantsThatWork(t *testing.T) {
 }
 
 func TestOtherLayersHoldWithoutTheSandbox(t *testing.T) {
+	t.Parallel()
 	model := &playlist{replies: []mockapi.Reply{
 		shell(`cat "$ASSAY_HOME"/vault/key-*`), shell(binary + " grants add --secret DOOR_CODE"), shell(binary + " secrets rm DOOR_CODE"), shell(binary + " secrets list"),
 	}}
@@ -250,6 +259,7 @@ func TestOtherLayersHoldWithoutTheSandbox(t *testing.T) {
 }
 
 func TestHelpFitsTheTerminal(t *testing.T) {
+	t.Parallel()
 	s := newMachine(t, "chat", sayHello).open()
 	s.await("> ", "/help\r")
 	s.await("/new", "")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestSharedCasesRunOnlyOnceAccepted(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 2)
 	p.write(filepath.Join(p.home, "cases/1/case.toml"), "task = 'Taught it'\ncheck = 'sh test.sh'\nskills = ['mend']\nfrom = 'fitted'\n")
 	p.ok("skills", "pack", "mend", "--out", "mend.zip")
@@ -44,6 +45,7 @@ func TestSharedCasesRunOnlyOnceAccepted(t *testing.T) {
 }
 
 func TestACheckCannotSeeWhichSkillWasThere(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, "true", "true", 0)
 	p.addCase("variable", `test -f "${HERMES_SKILL_DIR}/SKILL.md"`)
 	p.addCase("path", `ls ../.. | grep -q skills`)
@@ -53,6 +55,7 @@ func TestACheckCannotSeeWhichSkillWasThere(t *testing.T) {
 }
 
 func TestAPackLeavesPrivateThingsBehind(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, good, 0)
 	token := "gh" + "p_" + strings.Repeat("a1B2c3D4e", 4)
 	database := "SQLite format 3\x00\x10\x00\x01" + token + "\x00\xff"

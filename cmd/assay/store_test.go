@@ -28,6 +28,7 @@ func (m *machine) wantOneFailure(result outcome, words ...string) {
 }
 
 func TestUnusableStoreIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	cases := map[string]struct {
 		spoil func(path string) error
 		words []string
@@ -78,6 +79,7 @@ func (m *machine) withMounts(script string) outcome {
 }
 
 func TestReadOnlyHome(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", sayHello)
 	const readOnly = `mount --bind "$ASSAY_HOME" "$ASSAY_HOME"; mount -o remount,bind,ro "$ASSAY_HOME"; `
 	for range 2 { // without a store, then with one
@@ -89,6 +91,7 @@ func TestReadOnlyHome(t *testing.T) {
 }
 
 func TestFullDisk(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		if strings.HasSuffix(last(request).Text, "wrap up") {
 			return mockapi.Reply{Text: fmt.Sprintf("kept: %t", strings.Contains(string(request.Body), "first step"))}

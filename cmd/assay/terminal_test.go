@@ -75,6 +75,7 @@ func (s *screen) exitsWell() {
 }
 
 func TestChatInATerminal(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		said := last(request).Text
 		switch {
@@ -131,6 +132,7 @@ func TestChatInATerminal(t *testing.T) {
 }
 
 func TestApprovalsAreRemembered(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		if last(request).Role == "user" {
 			return shell("rm -rf build; echo ran")
@@ -161,6 +163,7 @@ func TestApprovalsAreRemembered(t *testing.T) {
 }
 
 func TestFirstStartOffersTheDemo(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", sayHello)
 	m.write(filepath.Join(m.home, "config.toml"), "")
 	s := m.open()

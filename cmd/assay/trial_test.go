@@ -37,7 +37,6 @@ func isReplay(request *mockapi.Request) bool {
 }
 
 func newProving(t *testing.T, skillRuns, guess string, cases int) *proving {
-	t.Parallel()
 	p := &proving{guess: guess}
 	p.machine = newMachine(t, "chat", p.respond)
 	p.needScratchCopies()
@@ -117,6 +116,7 @@ func (p *proving) learn(first, then string, approve bool) {
 }
 
 func TestLiftMakesASkillRecommendedAndThenCore(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 2)
 	p.wantText(p.ok("skills", "trial", "mend", "--yes"), "with the skill  2/2 (100%)", "without         0/2 (0%)", "too few cases", "The skill is experimental")
 	for i := 2; i < 7; i++ {
@@ -143,6 +143,7 @@ func TestLiftMakesASkillRecommendedAndThenCore(t *testing.T) {
 }
 
 func TestHarmQuarantines(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, poor, good, 7)
 	if report, _ := p.trial(0); report.Tier != "quarantined" {
 		t.Errorf("%+v", report)
@@ -151,6 +152,7 @@ func TestHarmQuarantines(t *testing.T) {
 }
 
 func TestAProposalThatWinsLands(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, "", poor, 9)
 	p.learn(poor, good, true)
 	if info := p.skillNamed("mend"); info.Proposals != 1 {
@@ -165,6 +167,7 @@ func TestAProposalThatWinsLands(t *testing.T) {
 }
 
 func TestARepairThatLosesIsRolledBack(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, "", poor, 7)
 	p.learn(good, poor, false)
 	_, told := p.trial(0, "--only", "repair")
@@ -173,6 +176,7 @@ func TestARepairThatLosesIsRolledBack(t *testing.T) {
 }
 
 func TestAReplayIsFreshAndCannotCheat(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, "sh ${HERMES_SKILL_DIR}/mend.sh", "", 0)
 	p.write(filepath.Join(p.home, "skills/mend/mend.sh"), good+"\n")
 	p.write(filepath.Join(p.home, "skills/other/SKILL.md"), "---\nname: other\ndescription: See to the answer.\n---\nELSEWHERE\n")
@@ -195,6 +199,7 @@ func TestAReplayIsFreshAndCannotCheat(t *testing.T) {
 }
 
 func TestWhatIsNotTheSkillsFaultVoidsAPair(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 0)
 	p.addCase("refused", "sh test.sh")
 	p.addCase("offline", "sh test.sh")
@@ -219,6 +224,7 @@ func TestWhatIsNotTheSkillsFaultVoidsAPair(t *testing.T) {
 }
 
 func TestATrialKeepsToItsBudget(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 7)
 	for flags, want := range map[string]string{
 		"":                  "Add --yes",
@@ -244,8 +250,10 @@ func TestATrialKeepsToItsBudget(t *testing.T) {
 }
 
 func TestAKilledTrialResumesWithoutCountingTwice(t *testing.T) {
+	t.Parallel()
 	for _, command := range []string{"skills trial mend --yes", "work"} {
 		t.Run(command, func(t *testing.T) {
+			t.Parallel()
 			p := newProving(t, good, poor, 7)
 			p.run("a long day")
 			p.onRequest(func(*mockapi.Request) *mockapi.Reply {
@@ -273,6 +281,7 @@ func TestAKilledTrialResumesWithoutCountingTwice(t *testing.T) {
 }
 
 func TestUnaskedTrialsNeedEnoughCasesAndRoom(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 6)
 	idle := func(want string) {
 		t.Helper()
@@ -294,6 +303,7 @@ func TestUnaskedTrialsNeedEnoughCasesAndRoom(t *testing.T) {
 }
 
 func TestAnIdleChatRunsTrialsAndYieldsToATurn(t *testing.T) {
+	t.Parallel()
 	p := newProving(t, good, poor, 7)
 	p.ok("config", "set", "budget.idle_minutes", "0.001")
 	live := make(chan struct{})

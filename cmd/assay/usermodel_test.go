@@ -42,6 +42,7 @@ func (s *student) respond(request *mockapi.Request) mockapi.Reply {
 }
 
 func TestUserModelInfersWithEvidenceAndAsksOnce(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", (&student{}).respond)
 	m.ok("directives", "add", "--deny", "docker *", "Never use Docker.")
 	m.ok("memory", "add", "I never eat steak.")
@@ -87,6 +88,7 @@ func TestUserModelInfersWithEvidenceAndAsksOnce(t *testing.T) {
 }
 
 func TestUserModelRunsRarelyAndOnlyWhenItIsCheap(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		chatTokens int
 		setting    []string

@@ -15,6 +15,7 @@ import (
 )
 
 func TestFindsTheBugThroughTheBinary(t *testing.T) {
+	t.Parallel()
 	service := surgicaltest.Generate(1000)
 	var answers []string
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
@@ -123,6 +124,7 @@ func TestAThousandTurnsInASixteenThousandTokenWindow(t *testing.T) {
 }
 
 func TestWarnsOnceOfADilutedContext(t *testing.T) {
+	t.Parallel()
 	prose := func(random *rand.Rand) string {
 		var b strings.Builder
 		for range 400 {
@@ -185,6 +187,7 @@ func TestWarnsOnceOfADilutedContext(t *testing.T) {
 }
 
 func TestUsageAddsUpEachWay(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		reply := mockapi.Reply{Text: "ok"}
 		if len(request.Tools) > 0 && last(request).Role == mockapi.RoleUser {
