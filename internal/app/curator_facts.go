@@ -28,6 +28,10 @@ func (a *App) curatorFacts(ctx context.Context, book ledger.Ledger, progress Pro
 	if err != nil {
 		return nil, err
 	}
+	neededBy, err := a.jobsNeeding()
+	if err != nil {
+		return nil, err
+	}
 	skills := make([]curate.Skill, 0, len(records))
 	for i, r := range records {
 		if ctx.Err() != nil {
@@ -38,7 +42,7 @@ func (a *App) curatorFacts(ctx context.Context, book ledger.Ledger, progress Pro
 		if err != nil {
 			continue // it has just gone
 		}
-		s := curate.Skill{Skill: whole, Owner: r.Owner, Tier: r.Tier, Recent: r.Recent, Pinned: r.Pinned, ReadOnly: whole.External()}
+		s := curate.Skill{Skill: whole, Owner: r.Owner, Tier: r.Tier, Recent: r.Recent, Pinned: r.Pinned, ReadOnly: whole.External(), NeededBy: neededBy(whole)}
 		past.describe(&s, r.Version)
 		skills = append(skills, s)
 	}

@@ -40,6 +40,13 @@ func (a *App) checkGrant(g journal.Grant) (Grant, error) {
 	if err := a.Home.refuseKeys("the grant", slices.Concat(g.Secrets, g.Hosts, g.Paths, g.Commands, []string{g.Skill, g.Job})...); err != nil {
 		return Grant{}, err
 	}
+	if g.Job != "" { // by its id, so that no later job inherits the grant by taking the name
+		job, err := a.Job(g.Job)
+		if err != nil {
+			return Grant{}, err
+		}
+		g.Job = job.ID
+	}
 	for _, name := range g.Secrets {
 		if err := secret.ValidateName(name); err != nil {
 			return Grant{}, Usagef("", "--secret: %v", err)

@@ -30,7 +30,7 @@ type Home struct {
 
 // FindHome returns $ASSAY_HOME, else ~/.assay. It creates nothing, but ends a restore that was killed.
 func FindHome(operator Operator) (Home, error) {
-	dir, err := expandPath(cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay"))
+	dir, err := homeDir()
 	if err != nil {
 		return Home{}, &Problem{Cause: "cannot tell where your home folder is: " + err.Error(), Advice: "Set ASSAY_HOME to the folder where Assay should keep its files."}
 	}
@@ -42,6 +42,8 @@ func FindHome(operator Operator) (Home, error) {
 	home.root = rootOf(dir)
 	return home, home.settle()
 }
+
+func homeDir() (string, error) { return expandPath(cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay")) }
 
 // ScratchHome returns a home that leaves nothing outside dir.
 func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }

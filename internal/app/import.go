@@ -17,7 +17,8 @@ import (
 // killed at any point, and is then run again. What it cannot read goes to
 // [migration.leave]; it returns an error only if Assay's own home cannot be written.
 type importStep struct {
-	name string // shown as progress
+	name string
+	slow bool // it is announced
 	run  func(*migration, context.Context) error
 
 	// cutover, if set, starts what must not run in both programs. It is called
@@ -34,8 +35,10 @@ func importSteps() []importStep {
 		{name: "MCP servers", run: (*migration).importServers},
 		{name: "approvals", run: (*migration).importApprovals},
 		{name: "memories", run: (*migration).importMemories},
-		{name: "skills and conversations", run: (*migration).importPast},
+		{name: "skills and conversations", run: (*migration).importPast, slow: true},
 		{name: "paired users", run: (*migration).importPairing},
+		{name: "jobs", run: (*migration).importJobs, cutover: (*migration).resumeJobs},
+		{name: "the board", run: (*migration).importBoard, cutover: (*migration).releaseBoard},
 	}
 }
 
@@ -55,6 +58,8 @@ type migration struct {
 	env     hermes.Env
 	auth    hermes.Auth
 	wanted  []wantedGrant
+	vaulted []string          // the names given to keys that were written out
+	planned map[string]string // what a dry run would have put into the vault
 }
 
 // errTaken is for a function given to [migration.once] that finds the user's own in its place.

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,9 +16,15 @@ import (
 func (m *migration) importApprovals(context.Context) error {
 	for _, entry := range m.settings.CommandAllowlist {
 		what := "command_allowlist: " + entry
-		if patterns := hermes.AllowedCommands(entry); len(patterns) == 0 {
+		patterns := hermes.AllowedCommands(entry)
+		if len(patterns) == 0 {
 			m.leave(what, "it is a kind of danger, and Assay's grants name commands; add them with `assay grants add --command`")
-		} else if err := m.grantOnce(what, journal.Grant{Commands: patterns}); err != nil {
+			continue
+		}
+		if !strings.HasPrefix(patterns[0], entry) && !m.wasCarried("grant", grantName(journal.Grant{Commands: patterns})) {
+			m.note("\"" + entry + "\" in command_allowlist becomes a grant for " + strings.Join(patterns, ", ") + ". `assay grants rm` takes it back.")
+		}
+		if err := m.grantOnce(what, journal.Grant{Commands: patterns}); err != nil {
 			return err
 		}
 	}
@@ -36,6 +43,9 @@ func (m *migration) importApprovals(context.Context) error {
 
 func (m *migration) importDenial(pattern string) error {
 	err := policy.ValidatePattern(pattern)
+	if strings.ContainsAny(pattern, "|;&") { // Hermes matches the whole line
+		err = errors.New("it spans several commands, and a deny pattern is matched against one at a time")
+	}
 	if err == nil {
 		err = m.once("denied command", pattern, func() error {
 			_, err := m.AddDirective("Never run `"+pattern+"`.", []string{pattern})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/hermes"
@@ -58,11 +59,19 @@ func isPlaceholder(value string) bool {
 
 func (m *migration) importKeys(context.Context) error {
 	for _, v := range m.env {
-		if hermes.IsLoginToken(v.Name, v.Value) {
+		if m.isLoginToken(v.Name, v.Value) {
 			m.leave(".env: "+v.Name, "OAuth tokens are never copied")
+		} else if isAmbient(v.Name) {
+			m.leave(".env: "+v.Name, "Assay takes it from your environment, so export it there")
 		} else if err := m.importVariable(v); err != nil {
 			return err
 		}
+	}
+	if m.tally("variable").Added > 0 {
+		m.note("The other variables of .env are in the vault too, unmasked. As with a secret, a command that uses one asks you first, or needs a grant.")
+	}
+	if platforms := m.env.Platforms(); len(platforms) > 0 {
+		m.note("The variables for " + strings.Join(platforms, ", ") + " keep their names in the vault, but Assay has no gateway yet. Leave Hermes's running if you need it.")
 	}
 	if len(m.auth.Logins) > 0 {
 		m.leave("auth.json: the logins to "+strings.Join(m.auth.Logins, ", "), "OAuth tokens are never copied")
@@ -73,6 +82,12 @@ func (m *migration) importKeys(context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isAmbient knows the variables that act on every process, which they could not do from the vault.
+func isAmbient(name string) bool {
+	const names = "PATH HOME USER SHELL TERM TMPDIR LANG LC_ALL TZ HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR"
+	return slices.Contains(strings.Fields(names), strings.ToUpper(name))
 }
 
 func (m *migration) importVariable(v hermes.Variable) error {
@@ -90,8 +105,11 @@ func (m *migration) importVariable(v hermes.Variable) error {
 		return err
 	}
 	if own, taken := stored[v.Name]; taken && own != v.Value {
-		m.leave(".env: "+v.Name, "the vault has another value of that name, which was kept")
+		m.leave(".env: "+v.Name, "the vault has another value of that name, which was kept; `assay secrets set "+v.Name+"` changes it")
 		return nil
+	}
+	if m.dryRun {
+		m.planned[v.Name] = v.Value
 	}
 	return m.once(noun, v.Name, func() error { return store(v.Name, v.Value) })
 }
@@ -103,6 +121,7 @@ func (m *migration) vaultValues() (map[string]string, error) {
 	}
 	settings, err := m.Home.Vault().Settings()
 	maps.Copy(secrets, settings)
+	maps.Copy(secrets, m.planned)
 	return secrets, err
 }
 
@@ -121,20 +140,44 @@ func (m *migration) storeKey(hint, value string) (name string, err error) {
 	if _, taken := stored[hint]; isPlaceholder(value) && (!taken || stored[hint] == value) {
 		return hint, m.once("variable", hint, func() error { return m.Home.Vault().SetPlain(hint, value) })
 	}
-	if i := slices.IndexFunc(m.env, func(v hermes.Variable) bool { return v.Value == value }); i >= 0 && m.dryRun {
-		return m.env[i].Name, nil
-	}
-	if name = hint; !m.dryRun {
-		if name, err = m.Home.secrets.Store(hint, value); err != nil {
-			return "", err
-		}
+	if m.dryRun {
+		name = m.planKey(hint, value, stored)
+	} else if name, err = m.Home.secrets.Store(hint, value); err != nil {
+		return "", err
 	}
 	m.Home.secrets.Know(name, value)
-	if _, old := stored[name]; old || m.wasCarried("secret", name) {
-		return name, nil
+	if _, old := stored[name]; !old {
+		m.count("plain-text key", 1)
+		m.vaulted = append(m.vaulted, name)
 	}
-	m.count("secret", 1)
-	return name, m.markCarried("secret", name)
+	return name, nil
+}
+
+// planKey names a key as the vault would, and pretends to store it.
+func (m *migration) planKey(hint, value string, stored map[string]string) string {
+	for _, name := range slices.Sorted(maps.Keys(stored)) {
+		if stored[name] == value {
+			return name
+		}
+	}
+	name := hint
+	for n := 2; stored[name] != ""; n++ {
+		name = hint + "_" + strconv.Itoa(n)
+	}
+	m.planned[name] = value
+	return name
+}
+
+func (m *migration) noteVaulted() {
+	const mostNamed = 12
+	if len(m.vaulted) == 0 {
+		return
+	}
+	names := strings.Join(m.vaulted[:min(len(m.vaulted), mostNamed)], ", ")
+	if len(m.vaulted) > mostNamed {
+		names += " and " + strconv.Itoa(len(m.vaulted)-mostNamed) + " more"
+	}
+	m.note("Keys that were written out in Hermes's files go into the vault as " + names + ". Those files still hold them.")
 }
 
 func (m *migration) isLoginToken(name, value string) bool {

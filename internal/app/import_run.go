@@ -124,13 +124,16 @@ func (m *migration) into(ctx context.Context, this move, all []move) error {
 		}
 		defer release()
 	}
-	steps := slices.Concat([]importStep{{name: m.source.Dir, run: (*migration).begin}}, importSteps(), []importStep{{name: "grants", run: (*migration).offerGrants}})
+	steps := slices.Concat([]importStep{{name: m.source.Dir, run: (*migration).begin, slow: true}}, importSteps(), []importStep{{name: "grants", run: (*migration).offerGrants}})
 	for _, step := range steps {
-		m.progress("Reading " + step.name + "…")
+		if step.slow {
+			m.progress("Reading " + step.name + "…")
+		}
 		if err := errors.Join(step.run(m, ctx), ctx.Err()); err != nil {
 			return fmt.Errorf("the import stopped at %s: %w\nWhat has arrived is kept, and the next run goes on from there", step.name, m.Home.explain(err))
 		}
 	}
+	m.noteVaulted()
 	m.leaveTheRest()
 	m.report.Counts = slices.DeleteFunc(m.report.Counts, func(c ImportCount) bool { return c.Added+c.Present == 0 })
 	if this.from.Active {
@@ -183,7 +186,7 @@ func (m *migration) begin(context.Context) error {
 		return err
 	}
 	marks, err := m.Store.About(journal.TopicCarried)
-	m.carried = map[string]bool{}
+	m.carried, m.planned = map[string]bool{}, map[string]string{}
 	for _, entry := range marks {
 		if mark, ok := entry.Body.(*journal.Carried); ok {
 			m.carried[mark.Fingerprint] = true

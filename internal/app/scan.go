@@ -1,9 +1,7 @@
 package app
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -61,18 +59,14 @@ func (h Home) Scan(ctx context.Context) (*Audit, error) {
 func (a *Audit) Close() error { return a.store.Close() }
 
 func (a *Audit) addHistory(entry journal.Stored) error {
-	for decoder := json.NewDecoder(bytes.NewReader(entry.Data)); ; {
-		token, err := decoder.Token()
-		if err != nil {
-			return nil //nolint:nilerr // the end of the entry
-		}
-		words, _ := token.(string)
+	eachString(entry.Data, func(words string) {
 		for _, found := range a.home.secrets.Find(words) {
 			a.Leaks = append(a.Leaks, Leak{
 				Path: a.home.journal(), Line: int(entry.Seq), Name: found.Name, Kind: scan.KindKey, Known: found.Known, Value: words[found.Start:found.End],
 			})
 		}
-	}
+	})
+	return nil
 }
 
 // Where says where a leak is.

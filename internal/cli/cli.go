@@ -86,14 +86,13 @@ func rootCommand(c *console) *cobra.Command {
 		return app.Usagef(fmt.Sprintf("See `%s --help`. Put -- before text that starts with a dash.", cmd.CommandPath()), "%v", err)
 	})
 	root.AddCommand(
-		brainCommand(c), memoryServiceCommand(c),
-		runCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c),
-		sessionsCommand(c), embeddingsCommand(c), skillsCommand(c), casesCommand(c), workCommand(c), directivesCommand(c), memoryCommand(c), consultCommand(c),
-		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
+		runCommand(c), namedChatCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c), profileCommand(c),
+		skillsCommand(c), casesCommand(c), curatorCommand(c), evalCommand(c), workCommand(c), cronCommand(c), kanbanCommand(c),
+		sessionsCommand(c), memoryCommand(c), memoryServiceCommand(c), brainCommand(c), embeddingsCommand(c), directivesCommand(c), consultCommand(c),
+		secretsCommand(c), grantsCommand(c), pairingCommand(c), undoCommand(c), diffCommand(c),
+		checkupCommand(c), importCommand(c), backupCommand(c), restoreCommand(c),
+		statusCommand(c), toolsCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
-	root.AddCommand(namedChatCommand(c), statusCommand(c), toolsCommand(c), profileCommand(c), backupCommand(c), restoreCommand(c))
-	root.AddCommand(importCommand(c), pairingCommand(c))
-	root.AddCommand(curatorCommand(c), evalCommand(c))
 	return root
 }
 

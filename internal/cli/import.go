@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +35,12 @@ arrive paused, so that none fires in both programs. OAuth logins are never copie
   assay import hermes
   assay import hermes --cutover    # once Hermes has stopped`,
 		Args: arguments(0, 1),
-		RunE: withHome(func(ctx context.Context, home app.Home, args []string) error {
+		RunE: withAnyHome(func(ctx context.Context, home app.Home, args []string) (err error) {
+			if c.profile != "" { // not the sticky profile, or a second import would mix it with the default one
+				if home, err = home.ExistingProfile(c.profile); err != nil {
+					return err
+				}
+			}
 			ctx, stop := interruptible(ctx)
 			defer stop()
 			options.Dir = strings.Join(args, "")
@@ -103,12 +108,20 @@ func (c *console) showImportCounts(counts []app.ImportCount) {
 	if len(counts) == 0 {
 		c.printf("  nothing")
 	}
+	var present []string
 	for _, count := range counts {
-		line := "  " + text.Count(count.Added, count.Kind)
-		if count.Present > 0 {
-			line += " (and " + strconv.Itoa(count.Present) + " from before)"
+		if count.Added > 0 {
+			c.printf("  %s", text.Count(count.Added, count.Kind))
 		}
-		c.printf("%s", line)
+		if count.Present > 0 {
+			present = append(present, text.Count(count.Present, count.Kind))
+		}
+	}
+	if len(present) > 0 {
+		if !slices.ContainsFunc(counts, func(count app.ImportCount) bool { return count.Added > 0 }) {
+			c.printf("  nothing new")
+		}
+		c.printf("  From before: %s", strings.Join(present, ", "))
 	}
 }
 

@@ -37,6 +37,17 @@ func (e Env) Lookup(name string) string {
 	return os.Getenv(name)
 }
 
+// Platforms names the parts of the gateway that have a variable.
+func (e Env) Platforms() (all []string) {
+	for name := range strings.SplitSeq("Telegram,Discord,Slack,Signal,WhatsApp,Matrix,Mattermost,Email,Webhook,API server", ",") {
+		prefix := strings.ToUpper(strings.ReplaceAll(name, " ", "_")) + "_"
+		if slices.ContainsFunc(e, func(v Variable) bool { return strings.HasPrefix(v.Name, prefix) }) {
+			all = append(all, name)
+		}
+	}
+	return all
+}
+
 var (
 	assignmentStart = lazyPattern(`^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=[ \t]*`)
 	envReference    = lazyPattern(`\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}`)

@@ -40,6 +40,9 @@ func OpenDB(ctx context.Context, path string) (*DB, error) {
 // Close closes the file.
 func (db *DB) Close() error { return db.sql.Close() }
 
+// SQL is the connection, for a query that needs none of the care that Each takes.
+func (db *DB) SQL() *sql.DB { return db.sql }
+
 // Problems names what the reads so far had to leave out.
 func (db *DB) Problems() []Problem { return db.problems }
 

@@ -26,6 +26,44 @@ var limitWords = sync.OnceValue(func() limitWordings {
 	}
 })
 
+// Claim is a clause that says, on no condition, that something does not work.
+type Claim struct {
+	Line                   int    // from 0
+	Whole                  string // that line
+	Before, Verdict, After string // the clause
+}
+
+// Claims finds those in the prose of a text, with no record to hold them against.
+func Claims(text string) (claims []Claim) {
+	says, conditional, fenced := limitWords(), false, false
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
+			fenced = !fenced
+		case fenced:
+		case strings.HasPrefix(line, "#"):
+			conditional = says.condition.MatchString(line)
+		case !conditional && mayClaim(line):
+			for _, clause := range says.clauseEnd.Split(line, -1) {
+				if at := says.claim.FindStringIndex(clause); at != nil && !says.condition.MatchString(clause[:at[0]]) {
+					claims = append(claims, Claim{i, line, clause[:at[0]], clause[at[0]:at[1]], clause[at[1]:]})
+				}
+			}
+		}
+	}
+	return claims
+}
+
+// mayClaim spares most lines the pattern, which is slow. Each of its wordings has one of these.
+func mayClaim(line string) bool {
+	line = strings.ToLower(line)
+	return slices.ContainsFunc([]string{
+		"t work", "never works", "t installed", "t available", "t supported", "t reachable", "cannot be used",
+		" broken", " unavailable", "s missing", "e missing", "s down", "e down", " blocked", " unreachable",
+	}, func(words string) bool { return strings.Contains(line, words) })
+}
+
 // limits finds the clauses that say that something does not work, which must not be
 // believed for ever. The step beside one stays, and so does "if it is missing".
 func (t testimony) limits(lesson string, now time.Time) (limits []journal.Limitation) {

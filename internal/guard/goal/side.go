@@ -34,3 +34,13 @@ func (t *Tracker) After(ctx context.Context, before *journal.Check) (*journal.Ch
 	}
 	return check, nil
 }
+
+// Again runs a check that is kept elsewhere, for the work that task describes.
+// before is its run ahead of that work; without one, the result has no verdict.
+func (t *Tracker) Again(ctx context.Context, command string, before *journal.Check, task string) (*journal.Check, error) {
+	if before == nil {
+		return t.run(ctx, command)
+	}
+	t.mayChangeTests = asksToChangeTests(task)
+	return t.After(ctx, before)
+}

@@ -71,7 +71,7 @@ func changesHomes(operands []shellscan.Word) bool {
 	if len(operands) > 1 && operands[0].Text == "profile" {
 		return !shellscan.Among(operands[1].Text, "list ls show")
 	}
-	return len(operands) > 0 && shellscan.Among(operands[0].Text, "backup restore")
+	return len(operands) > 0 && shellscan.Among(operands[0].Text, "backup restore import")
 }
 
 // changesRecord lists what only reads, so that a command added later is the user's until it is listed here.
@@ -84,7 +84,7 @@ func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
 		return true
 	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
-		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions")
+		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions cron kanban pairing")
 	})
 	if at < 0 || operands[at].Text == "run" || slices.Contains(c.Args(), "--help") {
 		return false
@@ -93,5 +93,5 @@ func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
 	if len(verbs) > 0 && shellscan.Among(verbs[0].Text, "proposals signers") {
 		verbs = verbs[1:]
 	}
-	return len(verbs) > 0 && !shellscan.Among(verbs[0].Text, "list show search why log diff status")
+	return len(verbs) > 0 && !shellscan.Among(verbs[0].Text, "list ls show search why log diff status next stats")
 }

@@ -24,6 +24,8 @@ type Duplicate struct {
 	Of     string `json:"of"` // the ID of the one to keep
 	Merge  bool   `json:"merge"`
 	Reason string `json:"reason"`
+
+	SamePurpose bool `json:"-"` // and not only the same template
 }
 
 // comparison goes through a library once, the skills most worth keeping first.
@@ -155,6 +157,7 @@ func (c *comparison) likeness(i, j int) skill.Likeness {
 
 func (c *comparison) duplicate(i, keeper int, likeness skill.Likeness) Duplicate {
 	s, kept := c.skills[i], c.skills[keeper]
+	samePurpose := likeness.Purpose >= mergePurpose || s.Name == kept.Name || s.Body == kept.Body
 	var obstacle string
 	switch {
 	case c.decisions[i].shelter != "":
@@ -167,12 +170,12 @@ func (c *comparison) duplicate(i, keeper int, likeness skill.Likeness) Duplicate
 		obstacle = "it is quarantined"
 	case !slices.Equal(s.Platforms, kept.Platforms):
 		obstacle = "they are for different systems"
-	case likeness.Purpose < mergePurpose && s.Name != kept.Name && s.Body != kept.Body:
+	case !samePurpose:
 		obstacle = "their purposes may differ"
 	}
 	reason := fmt.Sprintf("%.0f%% alike in purpose and %.0f%% in steps", 100*likeness.Purpose, 100*likeness.Steps)
 	if obstacle != "" {
 		reason += "; no merge, since " + obstacle
 	}
-	return Duplicate{ID: s.ID, Of: kept.ID, Merge: obstacle == "", Reason: reason}
+	return Duplicate{ID: s.ID, Of: kept.ID, Merge: obstacle == "", Reason: reason, SamePurpose: samePurpose}
 }

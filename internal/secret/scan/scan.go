@@ -56,9 +56,18 @@ func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s %s", f.Path, f.
 // The error names each file that could not be scanned. The findings from the
 // others come with it.
 func Files(ctx context.Context, r *redact.Redactor, roots []string, skip func(path string) bool) ([]Finding, error) {
+	return walk(ctx, r, roots, skip, withinSkill)
+}
+
+// Scripts is Files for what an agent runs. It finds the reads of secrets' files outside skills too.
+func Scripts(ctx context.Context, r *redact.Redactor, roots []string, skip func(path string) bool) ([]Finding, error) {
+	return walk(ctx, r, roots, skip, func(string) bool { return true })
+}
+
+func walk(ctx context.Context, r *redact.Redactor, roots []string, skip, isRun func(path string) bool) ([]Finding, error) {
 	w := walker{redactor: r, skip: skip, seen: map[string]bool{}, left: MaxEntries}
 	for _, root := range roots {
-		if err := w.visit(ctx, root, withinSkill(root)); err != nil {
+		if err := w.visit(ctx, root, isRun(root)); err != nil {
 			w.problems = append(w.problems, err)
 			break
 		}

@@ -149,7 +149,8 @@ func faultOfScript(said string) (journal.Fault, string) {
 
 func (d diagnosis) goneURL(said string) (url string, gone bool) {
 	fetches := shellscan.Among(d.written.Program(), fetchers)
-	if !says().gone.MatchString(said) && (!fetches || !says().goneBody.MatchString(said)) || !d.failed && len(d.output) > shortBodyBytes || says().redTest.MatchString(d.output) {
+	byCode := (strings.Contains(said, "404") || strings.Contains(said, "410")) && says().gone.MatchString(said)
+	if !byCode && (!fetches || !says().goneBody.MatchString(said)) || !d.failed && len(d.output) > shortBodyBytes || says().redTest.MatchString(d.output) {
 		return "", false
 	}
 	isURL := func(word shellscan.Word) bool {

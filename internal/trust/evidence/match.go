@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/skill/lines"
@@ -44,12 +45,17 @@ func matches(s Skill, command string) []match {
 	if script, err := shellscan.Parse(command); err == nil {
 		ran = script.Commands
 	}
+	spelled := make([]string, len(ran))
+	for i, c := range ran {
+		spelled[i] = bare(c.String())
+	}
 	var found []match
 	for _, line := range s.Lines {
 		switch {
 		case line.Form == lines.Prose:
-			for _, c := range ran {
-				if inProse(line.Text, c) {
+			sentence := bare(line.Text)
+			for i, c := range ran {
+				if inProse(sentence, spelled[i], c) {
 					found = append(found, match{line: line, written: c, ran: c})
 				}
 			}
@@ -73,10 +79,25 @@ func matches(s Skill, command string) []match {
 
 func fold(s string) string { return strings.Join(strings.Fields(s), " ") }
 
+var unquoter = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`"`, "", "'", "", "“", "", "”", "", "**", "")
+})
+
+// bare takes out quotation marks and emphasis. Most lines have none, and are not copied.
+func bare(s string) string {
+	if !slices.ContainsFunc([]string{`"`, "'", "“", "”", "**"}, func(mark string) bool { return strings.Contains(s, mark) }) {
+		return s
+	}
+	return unquoter().Replace(s)
+}
+
 // inProse finds a command in a sentence: one with arguments, or a program's name after "run" or as a whole step.
-func inProse(sentence string, c shellscan.Command) bool {
-	bare := strings.NewReplacer(`"`, "", "'", "", "“", "", "”", "", "**", "").Replace
-	before, after, ok := strings.Cut(" "+fold(bare(sentence))+" ", " "+bare(c.String()))
+// The sentence, and the command as spelled, are bare.
+func inProse(sentence, spelled string, c shellscan.Command) bool {
+	if program, _, _ := strings.Cut(spelled, " "); !strings.Contains(sentence, program) {
+		return false
+	}
+	before, after, ok := strings.Cut(" "+fold(sentence)+" ", " "+spelled)
 	rest := strings.TrimLeft(after, ".,;:!)")
 	if !ok || len(c.Words) == 0 || !strings.HasPrefix(rest, " ") || lines.Denies(before, after) {
 		return false

@@ -1,0 +1,154 @@
+// Package board is the kanban board: tasks, their dependencies, comments and
+// shared notes, in one SQLite file that any number of processes and profiles use at once.
+package board
+
+import (
+	"database/sql"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed schema.sql
+var schema string
+
+const formatVersion = 1
+
+// The kinds of [Error].
+var (
+	ErrMistake  = errors.New("mistake")  // the request cannot be right
+	ErrConflict = errors.New("conflict") // somebody else was first
+	ErrRed      = errors.New("red")      // the task's check stands in the way
+)
+
+// Error is a request that the board turned down. Nothing was changed.
+type Error struct {
+	Kind  error
+	Cause string
+}
+
+func (e *Error) Error() string { return e.Cause }
+func (e *Error) Unwrap() error { return e.Kind }
+
+func mistake(format string, args ...any) error {
+	return &Error{ErrMistake, fmt.Sprintf(format, args...)}
+}
+
+func conflict(format string, args ...any) error {
+	return &Error{ErrConflict, fmt.Sprintf(format, args...)}
+}
+
+// Store holds every board of a home. It is safe for concurrent use.
+type Store struct {
+	// Mask, if set before first use, hides secrets in the JSON of all that is stored.
+	Mask func([]byte) []byte
+
+	path string
+	db   *sql.DB
+	now  func() time.Time
+}
+
+// Open opens the file at path, creating it if need be.
+func Open(path string) (*Store, error) {
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)", "foreign_keys(1)"}}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, OmitHost: true, RawQuery: settings.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{path: path, db: db, now: time.Now}
+	if err := s.setUp(); err != nil {
+		_ = db.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+// setUp takes a lock of its own, since SQLite does not wait for the one that turning on WAL needs.
+func (s *Store) setUp() error {
+	lock := flock.New(s.path + ".setup")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	var version int
+	if err := s.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version == formatVersion {
+		return err
+	}
+	if version != 0 {
+		return fmt.Errorf("it has format %d, which needs a newer Assay", version)
+	}
+	_, err := s.db.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT;", schema, formatVersion))
+	return err
+}
+
+// Close closes the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) explain(err error) error {
+	if _, ours := errors.AsType[*Error](err); ours || err == nil {
+		return err
+	}
+	return fmt.Errorf("the board in %s cannot be used: %w\nIt was left as it is. If the file is damaged, restore it from a backup, or move it away to start afresh", s.path, err)
+}
+
+// tx is one transaction, which happens at one time.
+type tx struct {
+	*sql.Tx
+	now  int64
+	mask func([]byte) []byte
+}
+
+func (s *Store) write(do func(tx) error) error {
+	begun, err := s.db.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	if err := do(tx{begun, s.now().Unix(), s.Mask}); err != nil {
+		_ = begun.Rollback()
+		return s.explain(err)
+	}
+	return s.explain(begun.Commit())
+}
+
+// put runs a statement whose last argument is doc, as masked JSON.
+func (x tx) put(statement string, doc any, args ...any) error {
+	data, err := json.Marshal(doc)
+	if err != nil {
+		return err
+	}
+	if x.mask != nil {
+		data = x.mask(data)
+	}
+	_, err = x.Exec(statement, append(args, string(data))...)
+	return err
+}
+
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// decode runs a query whose one column is JSON.
+func decode[T any](q querier, query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var data []byte
+		var item T
+		if err := errors.Join(rows.Scan(&data), json.Unmarshal(data, &item)); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
