@@ -183,7 +183,8 @@ func (x tx) save(t Task) error {
 
 // tasksWhere returns tasks in the order in which they are worked on.
 func tasksWhere(q querier, condition string, args ...any) ([]Task, error) {
-	return decode[Task](q, `SELECT json_set(doc, '$.parents', (SELECT json_group_array(parent) FROM links WHERE child = id))
+	// Without json(), what a subquery gives is set as a string.
+	return decode[Task](q, `SELECT json_set(doc, '$.parents', json((SELECT json_group_array(parent) FROM links WHERE child = id)))
 		FROM tasks WHERE `+condition+` ORDER BY priority DESC, rowid`, args...)
 }
 
