@@ -19,7 +19,7 @@ type Summary struct {
 // Boards lists the boards.
 func (s *Store) Boards() ([]Summary, error) {
 	all, err := decode[Summary](s.db, `SELECT json_object('name', name, 'current', json(iif(current, 'true', 'false')), 'counts',
-		(SELECT json_group_object(status, n) FROM (SELECT status, count(*) AS n FROM tasks WHERE board = name GROUP BY status)))
+		json((SELECT json_group_object(status, n) FROM (SELECT status, count(*) AS n FROM tasks WHERE board = name GROUP BY status))))
 		FROM boards ORDER BY name != 'default', name`)
 	return all, s.explain(err)
 }
