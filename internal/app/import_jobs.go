@@ -73,7 +73,9 @@ func (m *migration) importJobs(ctx context.Context) error {
 			m.surveyJob(ctx, job, library, scripts)
 		}
 	}
-	if waiting > 0 && !m.options.Cutover {
+	if waiting > 0 && m.options.Cutover && m.dryRun {
+		m.note("The cutover would resume " + text.Count(waiting, "job") + ". " + JobsDoNotRun)
+	} else if waiting > 0 && !m.options.Cutover {
 		m.note("Jobs arrive paused, so that nothing fires twice. Once Hermes has stopped, `assay import hermes --cutover` resumes " + text.Count(waiting, "job") + ". " + JobsDoNotRun)
 	}
 	return nil
@@ -204,28 +206,34 @@ func addHelpers(used, all map[string]string) {
 	}
 }
 
-// resumeJobs starts the jobs that are live in Hermes now, unless the user has paused or resumed them here.
+// resumeJobs starts the jobs that are live in Hermes now and pauses the others, unless the user has done either here.
 func (m *migration) resumeJobs(context.Context) error {
-	jobs, _ := m.source.Jobs() // importJobs has named the problems
+	jobs, problems := m.source.Jobs() // importJobs has named the problems
 	stored, err := m.Jobs().Versions()
 	if err != nil {
 		return err
 	}
-	var resumed []string
+	var resumed, paused []string
 	for _, job := range stored {
 		i := slices.IndexFunc(jobs, func(theirs hermes.Job) bool { return theirs.ID == job.ID })
-		if job.Hold != journal.HoldCutover || job.Removed || i < 0 || !jobs[i].Live {
-			continue
+		switch {
+		case job.Hold != journal.HoldCutover || job.Removed || m.dryRun:
+		case i >= 0 && jobs[i].Live:
+			resumed = append(resumed, job.Name)
+			_, err = m.ResumeJob(job.ID)
+		case i >= 0 || len(problems) == 0: // in a broken file, it may be past the break
+			paused = append(paused, job.Name)
+			_, err = m.PauseJob(job.ID)
 		}
-		if resumed = append(resumed, job.Name); m.dryRun {
-			continue
-		}
-		if _, err := m.ResumeJob(job.ID); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	if len(resumed) > 0 && !m.dryRun {
+	if len(resumed) > 0 {
 		m.note("Resumed " + text.Count(len(resumed), "job") + ": " + strings.Join(resumed, ", ") + ". " + JobsDoNotRun)
+	}
+	if len(paused) > 0 {
+		m.note("Hermes had paused, finished or removed " + text.Count(len(paused), "job") + ", now paused here: " + strings.Join(paused, ", ") + ". `assay cron resume` enables one.")
 	}
 	return nil
 }

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCutoverLeavesNoJobWaitingForIt(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	const live, idle, gone = `{"id": "a", "name": "live", "prompt": "p", "schedule": "0 9 * * *"}`,
+		`{"id": "b", "name": "idle", "prompt": "p", "schedule": "0 9 * * *", "enabled": false}`, `{"id": "c", "name": "gone", "prompt": "p", "schedule": "0 9 * * *"}`
+	n.has("cron/jobs.json", "["+live+","+idle+","+gone+"]")
+	n.wantText(strings.Join(n.moveIn("--cutover", "--dry-run").Notes, "\n"), "would resume 2 jobs")
+	n.moveIn()
+
+	n.has("cron/jobs.json", "["+live+","+idle+", {")
+	n.wantText(strings.Join(n.moveIn("--cutover").Notes, "\n"), "Resumed 1 job: live.", "now paused here: idle.")
+	n.wantText(n.ok("cron", "show", "gone"), "until cutover")
+
+	n.has("cron/jobs.json", "["+live+","+idle+"]")
+	n.wantText(strings.Join(n.moveIn("--cutover").Notes, "\n"), "now paused here: gone.")
+	if list := n.ok("cron", "list"); strings.Contains(list, "cutover") || strings.Count(list, "enabled") != 1 {
+		t.Errorf("after the cutover:\n%s", list)
+	}
+}
