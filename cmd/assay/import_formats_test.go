@@ -24,3 +24,14 @@ func TestCutoverLeavesNoJobWaitingForIt(t *testing.T) {
 		t.Errorf("after the cutover:\n%s", list)
 	}
 }
+
+func TestJobsAreReadAsLenientlyAsHermesReadsThem(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has("cron/jobs.json", `{"jobs": [
+		{"id": "a", "prompt": "Say \"one\"`+"\n\t"+`in C:\\", "schedule": "0 9 * * *", "last_run_at": "2026-03-01 09:00:00+0100"},
+		{"id": "b", "prompt": "p", "schedule": "0 9 * * *", "last_run_at": "2026-03-15T12:00:00.123456"}]}`)
+	n.moveIn()
+	n.wantText(n.ok("cron", "show", "a", "--json"), `Say \"one\"\n\tin C:\\"`, "2026-03-01T08:00:00Z")
+	n.wantText(n.ok("cron", "show", "b"), "ran 2026-03-1")
+}

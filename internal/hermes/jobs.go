@@ -57,7 +57,7 @@ func (h Home) Jobs() (jobs []Job, problems []Problem) {
 	} else if err != nil {
 		return nil, []Problem{ProblemOf(h.Path(JobsFile), err)}
 	}
-	records, err := jobRecords(source)
+	records, err := jobRecords(escapeControls(source))
 	if err != nil {
 		complain("it is not valid JSON after %s: %v", text.Count(len(records), "job"), err)
 	}
@@ -76,6 +76,21 @@ func (h Home) Jobs() (jobs []Job, problems []Problem) {
 		seen[job.ID], jobs = true, append(jobs, job)
 	}
 	return jobs, problems
+}
+
+// escapeControls mends a line break or a tab that was typed inside a string, which Hermes puts up with.
+func escapeControls(source string) string {
+	var mended strings.Builder
+	quoted, escaped := false, false
+	for _, c := range []byte(source) {
+		if quoted && c < ' ' {
+			fmt.Fprintf(&mended, `\u%04x`, c)
+		} else {
+			mended.WriteByte(c)
+		}
+		quoted, escaped = quoted != (c == '"' && !escaped), c == '\\' && !escaped
+	}
+	return mended.String()
 }
 
 // jobRecords takes {"jobs": [...]}, {"jobs": {id: ...}} or a bare list.
@@ -187,10 +202,8 @@ func (r jobRecord) flag(key string, missing bool) bool {
 	return missing
 }
 
-func (r jobRecord) time(key string) time.Time {
-	t, _ := time.Parse(time.RFC3339, r.text(key)) // zero if it cannot be read
-	return t
-}
+// time takes one with no offset, as older versions wrote, for this machine's.
+func (r jobRecord) time(key string) time.Time { return isoTimeIn(r.text(key), time.Local) }
 
 func (r jobRecord) object(key string) (inner jobRecord) {
 	_ = json.Unmarshal(r[key], &inner) // anything else is an empty one

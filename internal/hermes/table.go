@@ -77,9 +77,11 @@ func (v Value) Time() time.Time {
 	return isoTime(v.String())
 }
 
-func isoTime(s string) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
-		if t, err := time.Parse(layout, strings.Replace(s, " ", "T", 1)); err == nil {
+func isoTime(s string) time.Time { return isoTimeIn(s, time.UTC) }
+
+func isoTimeIn(s string, zone *time.Location) time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(s, " ", "T", 1), zone); err == nil {
 			return t
 		}
 	}
