@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -34,4 +35,17 @@ func TestJobsAreReadAsLenientlyAsHermesReadsThem(t *testing.T) {
 	n.moveIn()
 	n.wantText(n.ok("cron", "show", "a", "--json"), `Say \"one\"\n\tin C:\\"`, "2026-03-01T08:00:00Z")
 	n.wantText(n.ok("cron", "show", "b"), "ran 2026-03-1")
+}
+
+func TestOnlyExternalFoldersThatExistArrive(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.write(filepath.Join(n.user, "team", "shared", "SKILL.md"), "---\nname: shared\ndescription: Share.\n---\nShare it.")
+	n.has("skills/own/SKILL.md", "---\nname: own\ndescription: Own.\n---\nOwn it.")
+	n.has("config.yaml", "skills: {external_dirs: [$HOME/team, ~/gone, skills]}")
+	n.wantText(n.ok("import", "hermes"), "~/gone: there is no such folder")
+	list := capture(n.command("skills", "list"))
+	if list.stderr != "" || !strings.Contains(list.stdout, "Share.") || strings.Count(list.stdout, "Own.") != 1 {
+		t.Errorf("skills list gave %+v", list)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,7 +51,7 @@ func (m *migration) importSettings(context.Context) error {
 		with("memory", "enabled", falseIf(s.MemoryOff)).
 		with("memory", "user_modeling", falseIf(s.UserProfileOff)).
 		with("memory", "skill_generation", falseIf(s.SkillCreationOff)).
-		with("skills", "extra_dirs", config.List(s.ExternalDirs)) {
+		with("skills", "extra_dirs", config.List(m.externalDirs())) {
 		if err := m.configure("setting", change.Key, func() (changes, error) { return changes{change}, nil }); err != nil {
 			return err
 		}
@@ -62,6 +63,19 @@ func (m *migration) importSettings(context.Context) error {
 		m.leave("config.yaml: "+strings.Join(s.Others, ", "), "Assay has no such settings")
 	}
 	return m.importBackend(s.Terminal)
+}
+
+// externalDirs leaves out those that Hermes passes over: Assay would warn of a missing one at every start.
+func (m *migration) externalDirs() (dirs []string) {
+	for _, dir := range m.settings.ExternalDirs {
+		path, _ := expandPath(dir) // one that cannot be expanded is not there
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			m.leave("skills.external_dirs: "+dir, "there is no such folder")
+		} else if !isBelow(path, m.source.Path("skills")) { // those are copied
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 func (m *migration) importBackend(t hermes.Terminal) error {

@@ -2,6 +2,7 @@ package hermes
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,6 +96,8 @@ func (h Home) Config() (Config, []Problem) {
 	}
 	c.readModels(root)
 	for _, dir := range skills.get("external_dirs").texts() {
+		// Here alone, Hermes also fills in a bare $NAME.
+		dir = os.Expand(dir, func(name string) string { return cmp.Or(env.Lookup(name), "$"+name) })
 		if !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "~/") {
 			dir = h.Path(dir)
 		}
