@@ -49,3 +49,14 @@ func TestOnlyExternalFoldersThatExistArrive(t *testing.T) {
 		t.Errorf("skills list gave %+v", list)
 	}
 }
+
+func TestNamesakesAreNotTakenForAnEarlierImport(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has("config.yaml", "command_allowlist: [recursive delete, recursive delete (long flag)]\nmcp_servers: {my.notes: {command: one}, my-notes: {command: two}}\n")
+	said := n.ok("import", "hermes")
+	n.wantText(said, "  1 MCP server\n", "  1 grant\n", "the MCP server my-notes: it would be called")
+	if strings.Contains(said, "From before") {
+		t.Errorf("a first import said:\n%s", said)
+	}
+}

@@ -55,6 +55,7 @@ type migration struct {
 	options HermesImport
 	report  *ProfileReport
 	carried map[string]bool
+	met     map[string]bool // what once has counted in this run
 	env     hermes.Env
 	auth    hermes.Auth
 	wanted  []wantedGrant
@@ -68,7 +69,11 @@ var errTaken = errors.New("something else has that name")
 // once calls carry unless an earlier import did or this is a dry run, and counts the thing
 // under noun either way. A kill may fall between carry and its record, so carry must bear repeating.
 func (m *migration) once(noun, name string, carry func() error) error {
-	if m.wasCarried(noun, name) {
+	id := carriedID(noun, name)
+	if m.met[id] {
+		return nil
+	}
+	if m.met[id] = true; m.carried[id] {
 		m.present(noun, 1)
 		return nil
 	}

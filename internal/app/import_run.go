@@ -186,7 +186,7 @@ func (m *migration) begin(context.Context) error {
 		return err
 	}
 	marks, err := m.Store.About(journal.TopicCarried)
-	m.carried, m.planned = map[string]bool{}, map[string]string{}
+	m.carried, m.met, m.planned = map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, entry := range marks {
 		if mark, ok := entry.Body.(*journal.Carried); ok {
 			m.carried[mark.Fingerprint] = true

@@ -13,6 +13,7 @@ import (
 
 func (m *migration) importServers(context.Context) error {
 	const noun = "MCP server"
+	named := map[string]string{}
 	for _, server := range m.settings.Servers {
 		name := strings.Map(func(r rune) rune {
 			if r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
@@ -20,6 +21,11 @@ func (m *migration) importServers(context.Context) error {
 			}
 			return '-'
 		}, server.Name)
+		if first, taken := named[name]; taken {
+			m.leave("the MCP server "+server.Name, "it would be called "+name+", as \""+first+"\" is; rename one of them and import again")
+			continue
+		}
+		named[name] = server.Name
 		table := config.MCPServersKey + "." + name
 		if err := m.configure(noun, table, func() (changes, error) { return (&serverPlan{migration: m, server: server}).write(table) }); err != nil {
 			return err
