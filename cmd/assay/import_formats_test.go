@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,5 +59,22 @@ func TestNamesakesAreNotTakenForAnEarlierImport(t *testing.T) {
 	n.wantText(said, "  1 MCP server\n", "  1 grant\n", "the MCP server my-notes: it would be called")
 	if strings.Contains(said, "From before") {
 		t.Errorf("a first import said:\n%s", said)
+	}
+}
+
+func TestLostRestraintsAreNotBuriedAmongOtherSettings(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	var settings strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&settings, "unheard_of_%d: 1\n", i)
+	}
+	n.has("config.yaml", settings.String()+"agent: {system_prompt: Be brief., disabled_toolsets: [terminal]}\nskills: {write_approval: true}\n"+
+		"memory: {write_approval: false}\nmcp_servers: {notes: {command: run, tools: {exclude: [erase]}}}\n")
+	said := n.ok("import", "hermes")
+	n.wantText(said, "agent.system_prompt: the agent will not", "agent.disabled_toolsets: those tools are on", "skills.write_approval: Assay's agent",
+		"mcp_servers.notes.tools.exclude: Assay keeps no filter", "(--json has the rest): Assay has no such settings")
+	if strings.Contains(said, "memory.write_approval") {
+		t.Errorf("a switch that was off is named:\n%s", said)
 	}
 }

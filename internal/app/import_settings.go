@@ -59,10 +59,25 @@ func (m *migration) importSettings(context.Context) error {
 	if s.ApprovalsOff {
 		m.leave("config.yaml: approvals.mode", "Assay has no standing switch for that; pass --yolo, or add grants")
 	}
+	for _, key := range s.Restraints {
+		m.leave("config.yaml: "+key, insteadOf(key))
+	}
 	if len(s.Others) > 0 {
 		m.leave("config.yaml: "+strings.Join(s.Others, ", "), "Assay has no such settings")
 	}
 	return m.importBackend(s.Terminal)
+}
+
+func insteadOf(restraint string) string {
+	switch restraint {
+	case "agent.system_prompt":
+		return "the agent will not be told it; put the words in Assay's SOUL.md"
+	case "agent.disabled_toolsets":
+		return "those tools are on in Assay; `assay chat -t TOOLSETS` limits one conversation"
+	case "memory.write_approval", "skills.write_approval":
+		return "Assay's agent does not wait for your approval of each such write"
+	}
+	return "Assay keeps no filter on a server's tools"
 }
 
 // externalDirs leaves out those that Hermes passes over: Assay would warn of a missing one at every start.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -93,7 +94,12 @@ func (c *console) showImport(report app.HermesReport) {
 		}
 		var left []string
 		for _, item := range profile.Left {
-			left = append(left, item.What+": "+item.Why)
+			const longest = 500 // a config.yaml with every default written out names hundreds of keys
+			what := text.Line(item.What, longest)
+			if utf8.RuneCountInString(item.What) > longest {
+				what += " (--json has the rest)"
+			}
+			left = append(left, what+": "+strings.Replace(item.Why, "\n", ". ", 1))
 		}
 		c.showList("Not carried over", left)
 	}

@@ -38,6 +38,9 @@ type Config struct {
 
 	Servers []Server
 
+	// Restraints are the keys, such as agent.disabled_toolsets, by which the user steers the agent or holds it back.
+	Restraints []string
+
 	Others []string // the keys that none of the fields holds
 }
 
@@ -106,6 +109,7 @@ func (h Home) Config() (Config, []Problem) {
 	for _, entry := range root.get("mcp_servers").entries() {
 		c.Servers = append(c.Servers, readServer(entry))
 	}
+	c.Restraints = readRestraints(root)
 	c.Others = root.unasked()
 	return c, file.problems
 }
@@ -158,6 +162,20 @@ func readModel(s setting) Model {
 		m.APIKey = key.text()
 	}
 	return m
+}
+
+func readRestraints(root setting) (keys []string) {
+	agent := root.get("agent")
+	all := []setting{agent.get("system_prompt"), agent.get("disabled_toolsets"), root.get("memory").get("write_approval"), root.get("skills").get("write_approval")}
+	for _, server := range root.get("mcp_servers").entries() {
+		all = append(all, server.get("tools").get("include"), server.get("tools").get("exclude"))
+	}
+	for _, s := range all {
+		if !s.isEmpty() && (s.name != "write_approval" || !s.isOff()) {
+			keys = append(keys, s.key)
+		}
+	}
+	return keys
 }
 
 func readMaxTurns(parent setting) int {
