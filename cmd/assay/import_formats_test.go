@@ -78,3 +78,13 @@ func TestLostRestraintsAreNotBuriedAmongOtherSettings(t *testing.T) {
 		t.Errorf("a switch that was off is named:\n%s", said)
 	}
 }
+
+func TestScriptsArriveWithNoJob(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has("config.yaml", "")
+	n.has("scripts/tidy.sh", "echo tidy\n")
+	if added := addedOf(n.moveIn()); added["script"] != 1 {
+		t.Errorf("it brought %v", added)
+	}
+}

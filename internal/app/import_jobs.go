@@ -24,11 +24,9 @@ import (
 // importJobs stores the jobs paused, so that none fires in both programs.
 func (m *migration) importJobs(ctx context.Context) error {
 	jobs, problems := m.source.Jobs()
-	if m.leaveUnread(problems); len(jobs) == 0 {
-		return nil
-	}
+	m.leaveUnread(problems)
 	scripts, err := m.importScripts()
-	if err != nil {
+	if err != nil || len(jobs) == 0 {
 		return err
 	}
 	stored, err := m.Jobs().Versions()
