@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,6 +51,10 @@ func cronEditCommand(c *console) *cobra.Command {
 	}
 	given := jobFlags(cmd)
 	schedule := cmd.Flags().String("schedule", "", "when it runs, as a `SCHEDULE`")
+	add := cmd.Flags().StringSlice("add-skill", nil, "also load the skills of these `NAMES`")
+	drop := cmd.Flags().StringSlice("remove-skill", nil, "stop loading the skills of these `NAMES`")
+	dropAll := cmd.Flags().Bool("clear-skills", false, "load no skills")
+	agent := cmd.Flags().Bool("agent", false, "undo --no-agent")
 	cmd.RunE = withApp(func(ctx context.Context, a *app.App, args []string) error {
 		folder, err := workingFolder()
 		if err != nil {
@@ -56,6 +62,20 @@ func cronEditCommand(c *console) *cobra.Command {
 		}
 		edit := given()
 		edit.Schedule = ifGiven(cmd, "schedule", schedule)
+		if *agent {
+			edit.NoAgent = new(false)
+		}
+		if *dropAll {
+			edit.Skills = &[]string{}
+		}
+		if len(*add)+len(*drop) > 0 {
+			job, err := a.Job(args[0])
+			if err != nil {
+				return err
+			}
+			skills := slices.Concat(*cmp.Or(edit.Skills, &job.Skills), *add)
+			edit.Skills = new(slices.DeleteFunc(skills, func(name string) bool { return slices.Contains(*drop, name) }))
+		}
 		job, err := a.EditJob(ctx, folder, args[0], edit)
 		if err != nil {
 			return err

@@ -13,7 +13,13 @@ import (
 )
 
 func importCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "import", Short: "Move in from Hermes Agent", Example: "  assay import hermes --dry-run", Args: noSubcommand}
+	cmd := &cobra.Command{Use: "import", Short: "Move in from Hermes Agent", Example: "  assay import hermes --dry-run"}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && strings.HasSuffix(strings.ToLower(args[0]), ".zip") { // which is how Hermes restores
+			return app.Usagef("`assay restore FILE` takes a backup of Assay's. Unzip one of Hermes's, and run `assay import hermes DIR`.", "import takes no archive")
+		}
+		return noSubcommand(cmd, args)
+	}
 	cmd.RunE = func(*cobra.Command, []string) error {
 		return app.Usagef("Run `assay import hermes`, or `assay sessions import FILE` for a file of messages.", "say what to import")
 	}
