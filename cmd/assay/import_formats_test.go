@@ -88,3 +88,17 @@ func TestScriptsArriveWithNoJob(t *testing.T) {
 		t.Errorf("it brought %v", added)
 	}
 }
+
+func TestEnvIsReportedByItsOwnNamesAndNeverByItsValues(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has(".env", "DEPLOY_TOKEN="+shapeless+"\nDB_PASSWORD='made-${quokka}-up'\n")
+	n.has("memories/USER.md", "User is Sam.")
+	n.has("config.yaml", "mcp_servers:\n  a:\n    command: run\n    env:\n      OTHER_TOKEN: "+shapeless+"\n")
+	checked, imported := n.ok("checkup", n.source, "--json"), n.ok("import", "hermes")
+	n.wantText(checked, `"DEPLOY_TOKEN"`)
+	n.wantText(imported, ".env:2: the value of DB_PASSWORD")
+	if strings.Contains(checked+imported, "quokka") {
+		t.Errorf("a piece of the password was shown:\n%s%s", checked, imported)
+	}
+}

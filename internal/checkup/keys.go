@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/hermes"
 	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/secret/scan"
 )
@@ -161,8 +162,12 @@ func (s *Subject) openEnvFile() []Finding {
 	}
 	found, err := scan.Files(context.Background(), s.Keys.Redactor, []string{s.EnvFile}, nil)
 	s.Missed(".env", err)
+	env, _ := hermes.Home{Dir: s.Dir}.Env() // readSettings has named the problems
 	var items []Item
 	for _, f := range found {
+		if i := slices.IndexFunc(env, func(v hermes.Variable) bool { return v.Line == f.Line }); i >= 0 {
+			f.Name = env[i].Name // the same key may go by another name elsewhere
+		}
 		items = append(items, Item{Subject: f.Name, Path: f.Path, Line: f.Line})
 	}
 	finding := Finding{

@@ -49,7 +49,7 @@ func TestEnvAsPeopleWriteIt(t *testing.T) {
 		{file: "A=1\nA=2\n", want: "2"},
 		{file: "A=1\nA=\n"},
 		{file: "B=b\nA=${B}/${NOT_SET_ANYWHERE:-c}\n", want: "b/c"},
-		{file: "A=${NOT_SET_ANYWHERE}\n", problem: ".env:1: it needs ${NOT_SET_ANYWHERE}, which is not set\n"},
+		{file: "A=${NOT_SET_ANYWHERE}\n", problem: ".env:1: the value of A has a ${…} that is not set\n"},
 		{file: "\n\nstray words\nA=1\n", want: "1", problem: ".env:3: the line is not NAME=value\n"},
 		{file: "B=\"open\nA=\"1\"\n", want: "1", problem: ".env:1: the quotation marks around B's value do not pair up\n"},
 		{file: "B=" + strings.Repeat("x", 40<<10) + "\nA=${B}${B}\n", problem: ".env:2: the value is over the limit of 64 KiB\n"},

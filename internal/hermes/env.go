@@ -65,7 +65,10 @@ func (h Home) Env() (env Env, problems []Problem) {
 	for line := 1; rest != ""; {
 		variable, length, err := firstAssignment(rest)
 		if err == nil {
-			variable.Value, err = env.expand(variable.Value)
+			if variable.Value, err = env.expand(variable.Value); errors.As(err, new(unsetError)) {
+				// What looks like a reference may be a piece of a password.
+				err = errors.New("the value of " + variable.Name + " has a ${…} that is not set")
+			}
 		}
 		if err == nil && len(env) == mostVariables {
 			err, length = fmt.Errorf("only the first %d variables are read", mostVariables), len(rest)
@@ -131,6 +134,10 @@ func unquoteValue(s string) (value, after string, closed bool) {
 	return "", "", false
 }
 
+type unsetError string
+
+func (name unsetError) Error() string { return "it needs ${" + string(name) + "}, which is not set" }
+
 // expand fills in ${NAME}, ${env:NAME} and ${NAME:-default}.
 func (e Env) expand(s string) (expanded string, err error) {
 	size := len(s)
@@ -138,7 +145,7 @@ func (e Env) expand(s string) (expanded string, err error) {
 		parts := envReference().FindStringSubmatch(reference)
 		value := e.Lookup(parts[1])
 		if value == "" && parts[2] == "" {
-			err = fmt.Errorf("it needs ${%s}, which is not set", parts[1])
+			err = unsetError(parts[1])
 			return reference
 		} else if value == "" {
 			value = strings.TrimPrefix(parts[2], ":-")
