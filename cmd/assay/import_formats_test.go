@@ -102,3 +102,13 @@ func TestEnvIsReportedByItsOwnNamesAndNeverByItsValues(t *testing.T) {
 		t.Errorf("a piece of the password was shown:\n%s%s", checked, imported)
 	}
 }
+
+func TestADamagedHistoryIsNotCalledEmpty(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has("state.db", strings.Repeat("no database ", 100))
+	n.write(filepath.Join(n.home, "assay.db"), strings.Repeat("no database ", 100))
+	for _, home := range []string{n.source, n.home} {
+		n.wantText(n.ok("checkup", home), "its conversations could not be read")
+	}
+}

@@ -172,12 +172,18 @@ func (p Prefix) Measured() bool {
 	return !slices.ContainsFunc(p.Parts, func(part Part) bool { return !part.Measured })
 }
 
+func namesUnreadHistory(f Finding) bool {
+	return f.Check == "unread" && slices.ContainsFunc(f.Items, func(item Item) bool { return item.Subject == "state.db" || item.Subject == "assay.db" })
+}
+
 // Scope says in one line what was read.
 func (r Result) Scope() string {
 	scope, h := Count(len(r.Skills), "skill"), r.History
 	switch {
 	case r.Kind == Folder:
 		return scope
+	case h.Messages == 0 && slices.ContainsFunc(r.Findings, namesUnreadHistory):
+		return scope + "; its conversations could not be read"
 	case h.Messages == 0:
 		return scope + "; no conversations yet"
 	}
