@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -111,4 +112,31 @@ func TestADamagedHistoryIsNotCalledEmpty(t *testing.T) {
 	for _, home := range []string{n.source, n.home} {
 		n.wantText(n.ok("checkup", home), "its conversations could not be read")
 	}
+}
+
+func TestASecondImportTellsWhatChangedInMemory(t *testing.T) {
+	t.Parallel()
+	n := newNewcomer(t)
+	n.has("SOUL.md", "Be terse.")
+	n.has("memories/USER.md", "User is Sam.\n§\nUser lives in Lisbon.")
+	n.moveIn()
+	n.has("SOUL.md", "Be warm.")
+	n.has("memories/USER.md", "User is Sam.\n§\nUser lives in Porto.")
+	report := n.moveIn()
+	if said := strings.Join(report.Notes, "\n"); !strings.Contains(said, "Lisbon") || strings.Contains(said, "Sam") {
+		t.Errorf("the notes are %q", report.Notes)
+	}
+	soul := filepath.Join(n.home, "SOUL.md")
+	wantSoul := func(want string) {
+		t.Helper()
+		if got, _ := os.ReadFile(soul); string(got) != want {
+			t.Errorf("SOUL.md says %q", got)
+		}
+	}
+	wantSoul("Be warm.")
+
+	n.write(soul, "Be my own.")
+	n.has("SOUL.md", "Be loud.")
+	n.wantText(n.ok("import", "hermes"), "SOUL.md: Assay has its own")
+	wantSoul("Be my own.")
 }

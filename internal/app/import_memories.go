@@ -12,6 +12,7 @@ import (
 	"github.com/assay-agent/assay/internal/hermes"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/memory/notes"
+	"github.com/assay-agent/assay/internal/text"
 )
 
 func (m *migration) importMemories(context.Context) error {
@@ -22,19 +23,39 @@ func (m *migration) importMemories(context.Context) error {
 			return err
 		}
 	}
+	if len(problems) == 0 {
+		m.noteOutdated(memories)
+	}
 	return m.importSoul()
 }
 
+// noteOutdated names and does not erase: what Hermes's memory has dropped may be what the user wants kept.
+func (m *migration) noteOutdated(memories []hermes.Memory) {
+	current := map[string]bool{}
+	for _, memory := range memories {
+		current[noteName(memory.File, memory.Text)] = true
+	}
+	own, _ := m.Notes(journal.Owner{}).List() // what cannot be read is not named
+	for _, note := range own {
+		if name := noteName(note.File, note.Text); m.wasCarried(nounNote, name) && !current[name] {
+			m.note("Hermes has since changed or dropped the note “" + text.Line(note.Text, 200) + "”. It is still here; `assay memory forget` erases it.")
+		}
+	}
+}
+
+const nounNote = "memory note"
+
+func noteName(file, said string) string { return file + " " + keylessName(said) }
+
 func (m *migration) importNotes(file notes.File, memories []hermes.Memory) error {
-	const noun = "memory note"
 	var names, texts []string
 	for _, memory := range memories {
 		if memory.File != file.Name {
 			continue
 		}
-		name := file.Name + " " + keylessName(memory.Text)
-		if m.wasCarried(noun, name) {
-			m.present(noun, 1)
+		name := noteName(file.Name, memory.Text)
+		if m.wasCarried(nounNote, name) {
+			m.present(nounNote, 1)
 			continue
 		}
 		scrubbed, err := m.scrub(memory.Text)
@@ -48,18 +69,20 @@ func (m *migration) importNotes(file notes.File, memories []hermes.Memory) error
 			return err
 		}
 	}
-	m.count(noun, len(texts))
-	return m.markCarried(noun, names...)
+	m.count(nounNote, len(texts))
+	return m.markCarried(nounNote, names...)
 }
 
+// importSoul follows a change in Hermes only while the copy is as an import left it.
 func (m *migration) importSoul() error {
 	const name = "SOUL.md"
 	soul, problems := m.source.Soul()
 	m.leaveUnread(problems)
+	version := keylessName(soul)
 	switch {
 	case strings.TrimSpace(soul) == "":
 		return nil
-	case m.wasCarried(name, name):
+	case m.wasCarried(name, version):
 		m.present(name, 1)
 		return nil
 	case hermes.IsStockSoul(soul):
@@ -73,11 +96,16 @@ func (m *migration) importSoul() error {
 	switch own, err := os.ReadFile(m.Home.soul()); {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
-	case strings.TrimSpace(string(own)) != "" && string(own) != soul:
+	case strings.TrimSpace(string(own)) != "" && string(own) != soul && !m.wasCarried(name+" copy", string(own)):
 		m.leave(name, "Assay has its own, which was kept")
 		return nil
 	}
-	return m.once(name, name, func() error { return fsutil.WriteFile(m.Home.soul(), []byte(soul), 0o600) })
+	return m.once(name, version, func() error {
+		if err := m.markCarried(name+" copy", soul); err != nil {
+			return err
+		}
+		return fsutil.WriteFile(m.Home.soul(), []byte(soul), 0o600)
+	})
 }
 
 func (m *migration) importPairing(context.Context) error {
