@@ -32,7 +32,12 @@ func (s *Subject) ReadHermes(ctx context.Context) error {
 
 	copies, _ := filepath.Glob(filepath.Join(globSafe(s.Dir), "config.yaml?*")) // the pattern is valid
 	envCopies, _ := filepath.Glob(filepath.Join(globSafe(s.Dir), ".env?*"))
-	s.Files = slices.Concat(copies, envCopies, existing(s.Dir, "config.yaml", "SOUL.md", "memories", hermes.JobsFile, ".hermes_history"))
+	s.Files = slices.Concat(copies, envCopies, existing(s.Dir, "config.yaml", "SOUL.md", "memories", hermes.JobsFile, ".hermes_history", "logs"))
+	for _, dir := range []string{"sessions", "cron/output"} { // these grow without limit, and mostly repeat state.db
+		if files, _ := os.ReadDir(home.Path(dir)); len(files) > 0 {
+			s.Notes = append(s.Notes, dir+"/ was not searched for keys. It may hold copies of those in the history.")
+		}
+	}
 	s.Scripts = append(existing(s.Dir, "skills", "scripts", "hooks"), s.Scripts...)
 	return ctx.Err()
 }

@@ -17,7 +17,8 @@ var lessonWords = sync.OnceValue(func() lessonWordings {
 		named = `(?:web|browser|image|vision|execute|session|delegate|search|read|write|skill|mcp)_\w+|browser|terminal|web search|docker|sudo|git|curl|pip|npm|ssh|playwright`
 	)
 	return lessonWordings{
-		tool:    regexp.MustCompile(`(?i)(?:^|[:;—] |\bthat )\W*?(?:the )?(?:` + code + `(?: tools?| command| CLI)?|(?:[\w-]+ ){1,2}(?:tools?|command|CLI)|` + named + `)[* ]+$`),
+		tool: regexp.MustCompile(`(?i)(?:^|[:;—] |\bthat )\W*?(?:the )?(?:` + code + `(?: tools?| command| CLI)?|(?:[\w-]+ ){1,2}(?:tools?|command|CLI)|` + named + `)[* ]+$|` +
+			`(?:don['’]t|do not|never) use (?:the )?(?:` + code + `|` + named + `)(?: tools?)?\W+(?:because |since |as )?it $`),
 		verdict: regexp.MustCompile(`(?i)\bwork|broken|unavailable|t available|cannot be used`),
 		scope:   regexp.MustCompile(`(?i)^[* ]*(?:$|[.,;:!(—–-]|here\b|at all\b|any ?more\b|and\b|so\b|(?:in|on) (?:this|our|my) )`),
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +49,7 @@ func (c *console) checkup(ctx context.Context, flags checkupFlags, args []string
 		flags.html = args[i]
 		args = slices.Delete(args, i, i+1)
 	}
+	flags.failOn = strings.ToLower(flags.failOn) // the report prints them in capitals
 	switch {
 	case len(args) > 1:
 		return app.Usagef("Usage: assay checkup [DIR] [--html FILE.html]", "too many arguments")
