@@ -91,7 +91,7 @@ func TestImportLeavesNoKeyInTheClear(t *testing.T) {
 		return model.respond(request)
 	}))
 	defer server.Close()
-	keys := slices.DeleteFunc(canary.All(8), func(c canary.Canary) bool { return !c.Bare })[:9]
+	keys := bareKeys(9)
 	value := func(i int) string { return keys[i].Value }
 	n.has("config.yaml", fmt.Sprintf("model: {provider: custom, default: main, base_url: %q, api_key: %s}\n"+
 		"mcp_servers:\n  a: {command: run, args: [--key=%s]}\n  b: {url: 'https://b.example/mcp?key=%s'}\nbroken: [%s\n", server.URL+"/v1", value(0), value(1), value(2), value(3)))

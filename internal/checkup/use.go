@@ -48,7 +48,7 @@ func (s *Subject) disuse(judged curate.Report) []Finding {
 	aside := s.Kind.oneOf("`assay curator restore` brings one back.", "`hermes curator restore` brings one back.", "")
 	return []Finding{{
 		Check: "retire", Level: Low, Items: retire, Brief: true,
-		Title:  fmt.Sprintf("%s could retire: not loaded for %d days of use or more", Count(len(retire), "skill"), curate.CandidateAfter),
+		Title:  Count(len(retire), "skill") + " could retire: long unused, by the curator's rules",
 		Remedy: "Archive those that you do not miss. " + aside,
 	}, {
 		Check: "never_loaded", Level: Low, Items: never, Brief: true,
