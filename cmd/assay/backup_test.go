@@ -99,11 +99,14 @@ func TestRestoreSurvivesAKill(t *testing.T) {
 	m.ok("backup", archive)
 	for _, sign := range []string{".restore/unpacking/file0", "replaced"} {
 		fill("old")
-		restore, ended := m.command("restore", "--replace", archive), make(chan error, 1)
+		restore, ended := m.command("restore", "--replace", archive), make(chan bool, 1)
 		if err := restore.Start(); err != nil {
 			t.Fatal(err)
 		}
-		go func() { ended <- restore.Wait() }()
+		go func() {
+			_ = restore.Wait() // killed or finished: either is fine
+			ended <- true
+		}()
 		for len(ended) == 0 {
 			if _, err := os.Lstat(filepath.Join(m.home, sign)); err == nil {
 				_ = restore.Process.Kill()

@@ -101,7 +101,7 @@ func (m *migration) convertJob(theirs hermes.Job) (job journal.Job, why string, 
 	}
 	schedule, err := cron.Parse(theirs.Schedule, zone, m.Store.Now())
 	if err != nil {
-		return job, err.Error(), nil
+		return job, err.Error(), nil //nolint:nilerr // One bad schedule leaves its job behind, and the import goes on.
 	}
 	job = journal.Job{
 		ID: theirs.ID, Name: text.Line(text.Printable(m.Home.secrets.Text(theirs.Name)), cron.MaxNameLength), Author: journal.JobByImport, Hold: journal.HoldCutover,

@@ -42,7 +42,7 @@ func fill(t *testing.T, dir string, files map[string]string) string {
 func expect(t *testing.T, dir string, want map[string]string) {
 	t.Helper()
 	got := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(dir, path)
 		if target, err := os.Readlink(path); err == nil {
 			got[name] = "->" + target
@@ -101,7 +101,8 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-func file(path, contents string) Entry {
+func file(path string) Entry {
+	const contents = "x"
 	return Entry{Path: path, Kind: File, Size: int64(len(contents)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(contents)))}
 }
 
@@ -113,19 +114,19 @@ func TestRefusals(t *testing.T) {
 		entries []Entry
 		members []string // name, contents, ...
 	}{
-		{"leads outside", 1, []Entry{file("../x", "x")}, []string{"../x", "x"}},
-		{"leads outside", 1, []Entry{file("/x", "x")}, []string{"/x", "x"}},
+		{"leads outside", 1, []Entry{file("../x")}, []string{"../x", "x"}},
+		{"leads outside", 1, []Entry{file("/x")}, []string{"/x", "x"}},
 		{"leads outside", 1, []Entry{link("l", "..")}, nil},
 		{"leads outside", 1, []Entry{link("l", "/tmp")}, nil},
 		{"leads outside", 1, []Entry{link("here", "."), link("l", "here/..")}, nil},
-		{"not in one of its folders", 1, []Entry{link("l", "."), file("l/x", "x")}, []string{"l/x", "x"}},
-		{"taken already", 1, []Entry{file("x", "x"), link("x", "y")}, []string{"x", "x"}},
+		{"not in one of its folders", 1, []Entry{link("l", "."), file("l/x")}, []string{"l/x", "x"}},
+		{"taken already", 1, []Entry{file("x"), link("x", "y")}, []string{"x", "x"}},
 		{"taken already", 1, []Entry{{Path: AsideDir, Kind: Folder}}, nil},
 		{"not a file", 1, []Entry{{Path: "x", Kind: "device"}}, nil},
-		{"twice", 1, []Entry{file("x", "x")}, []string{"x", "x", "x", "y"}},
-		{"not what the manifest says", 1, []Entry{file("x", "x")}, []string{"x", "y"}},
-		{"not what the manifest says", 1, []Entry{file("x", "x")}, []string{"x", strings.Repeat("x", 1<<20)}},
-		{"is missing", 1, []Entry{file("x", "x")}, []string{"y", "x"}},
+		{"twice", 1, []Entry{file("x")}, []string{"x", "x", "x", "y"}},
+		{"not what the manifest says", 1, []Entry{file("x")}, []string{"x", "y"}},
+		{"not what the manifest says", 1, []Entry{file("x")}, []string{"x", strings.Repeat("x", 1<<20)}},
+		{"is missing", 1, []Entry{file("x")}, []string{"y", "x"}},
 		{"manifest lists 0", 1, nil, []string{"x", "x"}},
 		{"more than is likely", 1, []Entry{{Path: "x", Kind: File, Size: 1 << 62}, {Path: "y", Kind: File, Size: 1 << 62}}, []string{"x", "", "y", ""}},
 		{"newer Assay", Format + 1, nil, nil},

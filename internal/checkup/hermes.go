@@ -146,7 +146,7 @@ func (s *Subject) readHermesJobs(home hermes.Home) {
 func (s *Subject) Needs(job string, names []string) {
 	for i, k := range s.Skills {
 		if slices.Contains(names, k.Name) || slices.Contains(names, k.ID) {
-			s.Skills[i].NeededBy = append(k.NeededBy, "the job "+job)
+			s.Skills[i].NeededBy = append(s.Skills[i].NeededBy, "the job "+job)
 		}
 	}
 }

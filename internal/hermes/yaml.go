@@ -161,11 +161,12 @@ func (s setting) isEmpty() bool {
 // items returns a list's items. A lone value is a list of one.
 func (s setting) items() (all []setting) {
 	const most = 1000
-	if s.isEmpty() {
+	switch {
+	case s.isEmpty():
 		return nil
-	} else if !s.is(yaml.SequenceNode) {
+	case !s.is(yaml.SequenceNode):
 		return []setting{s}
-	} else if len(s.node.Content) > most {
+	case len(s.node.Content) > most:
 		s.mistake(fmt.Sprintf("only the first %d items are read", most))
 	}
 	for i, item := range s.node.Content[:min(len(s.node.Content), most)] {

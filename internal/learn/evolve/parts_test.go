@@ -159,7 +159,7 @@ func TestABudgetTooSmallForOneRequestIsSaidToBe(t *testing.T) {
 }
 
 func TestAMissingModelsCauseAndAdviceAreSentences(t *testing.T) {
-	if got := NoReflection(errors.New("no model is set up\nRun setup.")).Reason; !strings.HasSuffix(got, "no model is set up. Run setup.") {
+	if got := NoReflection(errors.New("no model is set up\nRun setup")).Reason; !strings.HasSuffix(got, "no model is set up. Run setup") {
 		t.Error(got)
 	}
 }

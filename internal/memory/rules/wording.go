@@ -149,7 +149,8 @@ func inSentence(sentence string) []string {
 func describes(clause string) bool {
 	first, _, _ := strings.Cut(strings.ToLower(clause)+" ", " ")
 	first, _, _ = strings.Cut(strings.ReplaceAll(first, "’", "'"), "'")
-	return !hasAny(strings.ToLower(clause), "want you|should|must") && strings.Contains("  i we it the this that there they he she my our a an things ", " "+first+" ")
+	subjects := strings.Fields("i we it the this that there they he she my our a an things")
+	return !hasAny(strings.ToLower(clause), "want you|should|must") && (first == "" || slices.Contains(subjects, first))
 }
 
 func trimmed(rule string) string { return strings.TrimRight(rule, ".! ") }

@@ -11,7 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/text"
 )
 
-// Self, as a source of context, is the job's own last output.
+// Self names the job's own last output as a source of context.
 const Self = "self"
 
 // Edit is a change to a job. A nil field stays as it is, and an empty one is cleared.

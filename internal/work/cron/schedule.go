@@ -89,7 +89,7 @@ func (s *Schedule) readExpression(expr string) error {
 		return fmt.Errorf("it has %s, and needs five: minute, hour, day, month and weekday", text.Count(len(fields), "field"))
 	}
 	const standard = expression.Minute | expression.Hour | expression.Dom | expression.Month | expression.Dow | expression.Descriptor | expression.DowOrDom | expression.Extended
-	parsed, err := expression.NewParser(standard).Parse("TZ=UTC " + strings.Join(fields, " "))
+	parsed, err := expression.MustNewParser(standard).Parse("TZ=UTC " + strings.Join(fields, " "))
 	s.clock = append(s.clock, parsed)
 	return err
 }
