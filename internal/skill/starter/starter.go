@@ -110,7 +110,7 @@ func (c Copies) sync(name, given string, text []byte) (string, error) {
 	switch {
 	case given == "":
 		if _, absent := os.Lstat(s.Dir()); absent != nil && !c.categoryIsSkill() {
-			err = write(s.Path, text)
+			err = add(s.Dir(), text)
 		}
 	case !holdsOnly(s, given):
 		if text == nil {
@@ -140,6 +140,25 @@ func (c Copies) categoryIsSkill() bool {
 	return slices.ContainsFunc(files, func(f fs.DirEntry) bool { return strings.EqualFold(f.Name(), skill.FileName) })
 }
 
+// add makes a skill's folder in one step: an empty one, left by a kill, would pass for the user's.
+func add(dir string, text []byte) error {
+	temp := filepath.Join(filepath.Dir(dir), ".new-"+rand.Text())
+	err := os.MkdirAll(temp, 0o700)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(temp, skill.FileName), text, 0o644)
+	}
+	if err == nil {
+		err = os.Rename(temp, dir)
+	}
+	if err != nil {
+		_ = os.RemoveAll(temp)
+	}
+	if errors.Is(err, fs.ErrExist) { // another process was first
+		return nil
+	}
+	return err
+}
+
 // write replaces a file in one step. Waiting for the disk would multiply the time of a first start.
 func write(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -151,7 +170,7 @@ func write(path string, data []byte) error {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
-		_, _ = os.Remove(temp), os.Remove(filepath.Dir(path)) // an empty folder would pass for the user's
+		_ = os.Remove(temp)
 	}
 	return err
 }
