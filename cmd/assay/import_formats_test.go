@@ -80,6 +80,20 @@ func TestLostRestraintsAreNotBuriedAmongOtherSettings(t *testing.T) {
 	}
 }
 
+func TestASecondImportSaysThatItDoesNotFollowSettings(t *testing.T) {
+	t.Parallel()
+	const notice = "config.yaml has changed since"
+	n := newNewcomer(t)
+	n.has("config.yaml", "agent: {max_turns: 40}\n")
+	n.has("cron/output/a1/run.md", "All well.")
+	if said := n.ok("import", "hermes") + n.ok("import", "hermes"); strings.Contains(said, notice) || !strings.Contains(said, "cron/output/: what past runs") {
+		t.Errorf("with no change, it said:\n%s", said)
+	}
+	n.has("config.yaml", "agent: {max_turns: 50}\n")
+	n.wantText(n.ok("import", "hermes"), notice)
+	n.wantText(n.ok("config", "get", "agent.max_steps"), "40")
+}
+
 func TestScriptsArriveWithNoJob(t *testing.T) {
 	t.Parallel()
 	n := newNewcomer(t)

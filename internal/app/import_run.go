@@ -239,6 +239,8 @@ func (m *migration) leaveTheRest() {
 		{"hooks", "Assay has no hooks"},
 		{"skill-bundles", "Assay has no bundles; name several skills with -s"},
 		{"pending", "these writes were never approved; approve them in Hermes and import again"},
+		{"sessions", "conversations are read from state.db; these files are not"},
+		{"cron/output", "what past runs printed is not copied"},
 		{"checkpoints", "Assay's undo starts with its own first turn"},
 	} {
 		entries, _ := os.ReadDir(m.source.Path(rest.What))

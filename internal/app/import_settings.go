@@ -65,7 +65,27 @@ func (m *migration) importSettings(context.Context) error {
 	if len(s.Others) > 0 {
 		m.leave("config.yaml: "+strings.Join(s.Others, ", "), "Assay has no such settings")
 	}
+	if err := m.noteLaterEdits(); err != nil {
+		return err
+	}
 	return m.importBackend(s.Terminal)
+}
+
+// noteLaterEdits goes by the file's time, since a digest of it would be one of any key in it.
+func (m *migration) noteLaterEdits() error {
+	const noun, first = "reading of config.yaml", "first"
+	info, err := os.Stat(m.source.Path("config.yaml"))
+	if err != nil {
+		return nil //nolint:nilerr // A file that cannot be read has been named already.
+	}
+	saved := strconv.FormatInt(info.ModTime().UnixNano(), 10)
+	if m.wasCarried(noun, saved) {
+		return nil
+	}
+	if m.wasCarried(noun, first) {
+		m.note("config.yaml has changed since the last import. Models, settings and MCP servers that arrived before stay as they are; change them with `assay config set`.")
+	}
+	return m.markCarried(noun, first, saved)
 }
 
 func insteadOf(restraint string) string {
