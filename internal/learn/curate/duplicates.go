@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/trust"
@@ -42,6 +40,7 @@ type comparison struct {
 func compare(skills []Skill, decisions []Decision) ([]Duplicate, []Conflict) {
 	n := len(skills)
 	c := comparison{skills, decisions, make([]skill.Words, n), make([]skill.Words, n), map[uint32][]int{}, make([]int, n)}
+	subjects := newSubjects(skills)
 	duplicates, conflicts, named := []Duplicate{}, []Conflict{}, map[string]int{}
 	for _, i := range c.bestFirst() {
 		c.purposes[i] = skills[i].PurposeWords()
@@ -49,7 +48,7 @@ func compare(skills []Skill, decisions []Decision) ([]Duplicate, []Conflict) {
 		for _, j := range c.neighbours(i) {
 			likeness := c.likeness(i, j)
 			conflict := contradiction(skills[i], skills[j], likeness)
-			if conflict == "" && !likeness.Twins() || areSiblings(skills[i], skills[j]) {
+			if conflict == "" && !likeness.Twins() || subjects.areSiblings(i, j) {
 				continue
 			}
 			if conflict != "" {
@@ -75,27 +74,6 @@ func compare(skills []Skill, decisions []Decision) ([]Duplicate, []Conflict) {
 		}
 	}
 	return duplicates, conflicts
-}
-
-// areSiblings tells one job done for two subjects, as by deploy-staging and deploy-prod, from one skill written twice.
-func areSiblings(a, b Skill) bool { return hasOwnSubject(a, b) && hasOwnSubject(b, a) }
-
-// hasOwnSubject reports whether a word of a skill's name fills its steps and not the other's.
-func hasOwnSubject(s, other Skill) bool {
-	const ratio = 3
-	others := strings.Split(skill.Slug(other.Name), "-")
-	return slices.ContainsFunc(strings.Split(skill.Slug(s.Name), "-"), func(word string) bool {
-		return !slices.Contains(others, word) && mentions(s, word) > ratio*mentions(other, word)
-	})
-}
-
-func mentions(s Skill, word string) (n int) {
-	for found := range strings.FieldsFuncSeq(s.Body, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(found) == len(word) && strings.EqualFold(found, word) {
-			n++
-		}
-	}
-	return n
 }
 
 func (c *comparison) bestFirst() []int {
