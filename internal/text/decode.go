@@ -36,14 +36,14 @@ func foreignEncoding(data []byte) encoding.Encoding {
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), unmarked(0):
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case !utf8.Valid(data) && !mostlyUTF8(data):
+	case !utf8.Valid(data) && !MostlyUTF8(data):
 		return charmap.Windows1252
 	}
 	return nil
 }
 
-// mostlyUTF8 keeps one stray byte from turning a UTF-8 file into mojibake.
-func mostlyUTF8(data []byte) bool {
+// MostlyUTF8 keeps one stray byte from turning a UTF-8 file into mojibake.
+func MostlyUTF8(data []byte) bool {
 	balance := 0
 	for len(data) > 0 {
 		r, size := utf8.DecodeRune(data)

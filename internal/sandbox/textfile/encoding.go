@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // encoding converts without loss: encode gives back the bytes that decode got.
@@ -29,7 +31,7 @@ func detect(data []byte) encoding {
 		return utf16LE
 	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), unmarkedUTF16(data, 0):
 		return utf16BE
-	case utf8.Valid(data), bytes.HasPrefix(data, []byte(bom)), mostlyUTF8(data):
+	case utf8.Valid(data), bytes.HasPrefix(data, []byte(bom)), text.MostlyUTF8(data):
 		return plainUTF8
 	}
 	return windows1252
@@ -48,21 +50,6 @@ func unmarkedUTF16(data []byte, zero int) bool {
 		ascii++
 	}
 	return units >= 2 && ascii > units/2
-}
-
-// mostlyUTF8 keeps a stray byte from turning a UTF-8 file into mojibake.
-func mostlyUTF8(data []byte) bool {
-	balance := 0
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if size > 1 {
-			balance++
-		} else if r == utf8.RuneError {
-			balance--
-		}
-		data = data[size:]
-	}
-	return balance >= 0
 }
 
 func (e encoding) byteOrder() binary.ByteOrder {
