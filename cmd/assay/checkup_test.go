@@ -75,7 +75,7 @@ func TestCheckupFindsWhatWasPlanted(t *testing.T) {
 	t.Parallel()
 	n, keys := newNewcomer(t), bareKeys(5)
 	broken := n.hasSkill("publish", "Publish the site.", "Run `no-such-publisher --all`.")
-	flaky := n.hasSkill("weather", "Fetch a forecast.", "Run `git fetch forecasts`.")
+	flaky := n.hasSkill("weather", "Fetch a forecast.", "Run `tar -tf forecasts.example:today.tar`.")
 	gone := n.hasSkill("scans", "File scanned receipts.", "```sh\nno-such-scanner --duplex\n```")
 	twice := n.hasSkill("wedding", "Plan the seating at a wedding.", "Ask who must not sit together.")
 	const steps = "1. Open the ledger for the month.\n2. Match each payment to its invoice.\n3. Flag any payment without one.\n4. Send the totals to the accountant."
@@ -106,7 +106,7 @@ func TestCheckupFindsWhatWasPlanted(t *testing.T) {
 	n.heard("reseating", 40, "Plan it again.", twice)
 	for i := range 3 {
 		n.heard(fmt.Sprint("publish", i), i, "Publish.", broken, notFound("no-such-publisher"))
-		n.heard(fmt.Sprint("weather", i), i, "Forecast?", flaky, hermestest.Terminal("run", "git fetch forecasts", "fatal: unable to access: Could not resolve host: forecasts.example", 128))
+		n.heard(fmt.Sprint("weather", i), i, "Forecast?", flaky, hermestest.Terminal("run", "tar -tf forecasts.example:today.tar", "ssh: Could not resolve hostname forecasts.example: Temporary failure in name resolution", 2))
 	}
 	n.heard("scans", 0, "File these.", gone)
 	n.heard("research", 0, "Look it up, with "+keys[4].Value, sour)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ func TestHonestLongRunsAreNotHalted(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
+			if _, err := exec.LookPath("git"); err != nil && strings.HasPrefix(filepath.Base(path), "git-") {
+				t.Skip("git is not installed")
+			}
 			data, _ := os.ReadFile(path)
 			calls := decode[[]struct {
 				Name string

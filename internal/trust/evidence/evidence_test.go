@@ -182,7 +182,7 @@ func TestAQuietOutageIsNoFail(t *testing.T) {
 }
 
 func TestCredit(t *testing.T) {
-	a, b := skillOf("a", "", "`touch a.txt`\n`ls`\n`git`"), skillOf("b", "", "`touch b.txt`")
+	a, b := skillOf("a", "", "`touch a.txt`\n`ls`\n`uname`"), skillOf("b", "", "`touch b.txt`")
 	red := func(output string) journal.Check {
 		return journal.Check{Verdict: journal.CheckFail, ExitCode: 1, Output: output}
 	}
@@ -194,7 +194,7 @@ func TestCredit(t *testing.T) {
 		check    journal.Check
 		want     string
 	}{
-		"to the one whose commands ran": {[]Skill{a, b}, []string{"ls", "git --version", "touch b.txt"}, pass, "b true"},
+		"to the one whose commands ran": {[]Skill{a, b}, []string{"ls", "uname -s", "touch b.txt"}, pass, "b true"},
 		"to both":                       {[]Skill{a, b}, []string{"touch a.txt; touch b.txt"}, red(""), "a falseb false"},
 		"else to the only one":          {[]Skill{a}, []string{"echo"}, pass, "a true"},
 		"else to none":                  {[]Skill{a, b}, []string{"echo"}, pass, ""},
