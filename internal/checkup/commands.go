@@ -29,7 +29,7 @@ func quote(word string) string {
 	if word != "" && strings.Trim(word, safe) == "" {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return text.ShellQuote(word)
 }
 
 // own is a command of the target's agent, with one operand that is never taken for a flag.

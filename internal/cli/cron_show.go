@@ -108,7 +108,7 @@ func grantFlags(g journal.Grant) (flags string) {
 	for i, values := range [][]string{g.Secrets, g.Paths, g.Commands} {
 		for _, value := range values {
 			if i > 0 {
-				value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+				value = text.ShellQuote(value)
 			}
 			flags += " --" + []string{"secret", "path", "command"}[i] + " " + value
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -74,11 +75,11 @@ func (d Desk) remedy(call tool.Call, wanted journal.Grant) string {
 		flags = append(flags, "--secret "+name)
 	}
 	if effects := call.Effects; len(wanted.Exact) > 0 && effects.Command != "" {
-		flags = append(flags, "--command "+quote(effects.Command))
+		flags = append(flags, "--command "+text.ShellQuote(effects.Command))
 	} else if len(wanted.Exact) > 0 && effects.Confirm == "" {
 		for _, path := range slices.Concat(effects.Writes, effects.Removes) {
 			// A file is replaced by renaming another onto it, so it takes its folder.
-			if flag := "--path " + quote(filepath.Dir(path)); !slices.Contains(flags, flag) && !d.Scope.inHome(path) {
+			if flag := "--path " + text.ShellQuote(filepath.Dir(path)); !slices.Contains(flags, flag) && !d.Scope.inHome(path) {
 				flags = append(flags, flag)
 			}
 		}
@@ -91,5 +92,3 @@ func (d Desk) remedy(call tool.Call, wanted journal.Grant) string {
 	}
 	return "the user can allow it with: assay grants add " + strings.Join(flags, " ")
 }
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

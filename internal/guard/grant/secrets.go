@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/secret/redact"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
@@ -127,7 +128,7 @@ func (s Secrets) Inspect(_ context.Context, _ []tool.Step, _ tool.Call, result *
 		case s.inShell(name) || slices.Contains(s.Source.Names(), name) && slices.ContainsFunc(grants, func(g Grant) bool { return slices.Contains(g.Secrets, name) }):
 			continue
 		case slices.Contains(s.Source.Names(), name):
-			note.Text = fmt.Sprintf("This skill has not been granted the secret %s. The user can allow it with: assay grants add --skill %s --secret %[1]s", name, quote(skill.Name))
+			note.Text = fmt.Sprintf("This skill has not been granted the secret %s. The user can allow it with: assay grants add --skill %s --secret %[1]s", name, text.ShellQuote(skill.Name))
 		default:
 			note.Text = missing(name)
 		}

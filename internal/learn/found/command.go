@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/inspect"
 	"github.com/assay-agent/assay/internal/guard/shellscan"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/trust/evidence"
 )
@@ -95,7 +96,7 @@ func quote(word string) string {
 	if isBare(word, "") {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return text.ShellQuote(word)
 }
 
 // assignments returns the variables that the line sets in front of a command, such as CI=1.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 // Denial is a failure that the sandbox caused.
@@ -29,5 +31,5 @@ func quote(path string) string {
 	if !strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || strings.ContainsRune("!\"#$&'()*;<>?[\\]`{|}~", r) }) {
 		return path
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return text.ShellQuote(path)
 }
