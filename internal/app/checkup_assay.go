@@ -16,7 +16,6 @@ import (
 	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/memory/notes"
 	"github.com/assay-agent/assay/internal/skill"
-	"github.com/assay-agent/assay/internal/work/cron"
 )
 
 // readForCheckup reads an Assay home without opening it, which would write. It returns what shapes the prefix.
@@ -98,9 +97,9 @@ func (a *App) describeForCheckup(ctx context.Context, s *checkup.Subject) (rules
 	if s.Uses, err = a.Store.Uses(); err != nil {
 		return rules, err
 	}
-	jobs, err := cron.Book{Store: a.Store}.List()
+	jobs, err := a.Jobs().List()
 	for _, job := range jobs {
-		if s.Needs(job.Name, job.Skills); job.Enabled && job.FailureStreak > 0 {
+		if job.Enabled && job.FailureStreak > 0 {
 			s.Jobs = append(s.Jobs, checkup.Job{ID: job.ID, Name: job.Name, Failures: job.FailureStreak, LastRun: job.LastRun, Error: job.LastError})
 		}
 	}

@@ -55,7 +55,8 @@ type migration struct {
 	options HermesImport
 	report  *ProfileReport
 	carried map[string]bool
-	met     map[string]bool // what once has counted in this run
+	through map[string]int64 // the last message that has been brought, by the conversation's mark
+	met     map[string]bool  // what once has counted in this run
 	env     hermes.Env
 	auth    hermes.Auth
 	wanted  []wantedGrant

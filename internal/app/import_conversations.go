@@ -22,7 +22,6 @@ const (
 type conversationImport struct {
 	*pastImport
 	witness *hermes.Witness
-	through map[string]int64 // the last message that has been brought, by the conversation's mark
 
 	seen           int
 	known, counted bool   // of the conversation at hand: an earlier import had it; it has been counted as grown
@@ -30,16 +29,7 @@ type conversationImport struct {
 }
 
 func (p *pastImport) importConversations(ctx context.Context) error {
-	im := &conversationImport{pastImport: p, witness: hermes.NewWitness(p.skills), through: map[string]int64{}}
-	marks, err := p.Store.About(journal.TopicCarried)
-	if err != nil {
-		return err
-	}
-	for _, entry := range marks {
-		if mark, ok := entry.Body.(*journal.Carried); ok && mark.Through > 0 {
-			im.through[mark.Fingerprint] = mark.Through
-		}
-	}
+	im := &conversationImport{pastImport: p, witness: hermes.NewWitness(p.skills)}
 	if err := im.learnKeys(ctx); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (m *migration) planFallbacks() (all changes, err error) {
 			_, mistake := config.Check(change)
 			err = cmp.Or(err, mistake)
 		}
-		if _, isUnfit := errors.AsType[unfit](err); isUnfit || IsUsage(err) || errors.Is(err, errUnfitKey) {
+		if isUnfit(err) {
 			m.leave("config.yaml: "+fallback.Key, err.Error())
 			continue
 		} else if err != nil {

@@ -186,10 +186,13 @@ func (m *migration) begin(context.Context) error {
 		return err
 	}
 	marks, err := m.Store.About(journal.TopicCarried)
-	m.carried, m.met, m.planned = map[string]bool{}, map[string]bool{}, map[string]string{}
+	m.carried, m.through, m.met, m.planned = map[string]bool{}, map[string]int64{}, map[string]bool{}, map[string]string{}
 	for _, entry := range marks {
 		if mark, ok := entry.Body.(*journal.Carried); ok {
 			m.carried[mark.Fingerprint] = true
+			if mark.Through > 0 {
+				m.through[mark.Fingerprint] = mark.Through
+			}
 		}
 	}
 	var unread [3][]hermes.Problem

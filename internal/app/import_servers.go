@@ -94,10 +94,7 @@ func (p *serverPlan) write(table string) (group changes, err error) {
 // keyless returns a value with ${NAME} in place of each key. label is the flag, variable or header that it belongs to.
 func (p *serverPlan) keyless(label, value string) string {
 	value, refers := p.fillIn(value)
-	if refers || value == "" {
-		return p.withoutFound(label, value)
-	}
-	if label != "" && !isPlaceholder(value) && (isCredentialName(label) || p.isOneKey(value)) {
+	if !refers && value != "" && label != "" && !isPlaceholder(value) && (isCredentialName(label) || p.isOneKey(value)) {
 		return p.store(label, value)
 	}
 	return p.withoutFound(label, value)

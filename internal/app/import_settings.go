@@ -151,6 +151,12 @@ type unfit string
 
 func (u unfit) Error() string { return string(u) }
 
+// isUnfit tells an error that leaves one setting behind from one that stops the import.
+func isUnfit(err error) bool {
+	_, ok := errors.AsType[unfit](err)
+	return ok || IsUsage(err) || errors.Is(err, errUnfitKey)
+}
+
 // configure writes a group of settings once, unless the user has set key, or anything in the table of that name.
 func (m *migration) configure(noun, key string, plan func() (changes, error)) error {
 	if m.wasCarried(noun, key) {
@@ -167,7 +173,7 @@ func (m *migration) configure(noun, key string, plan func() (changes, error)) er
 			err = unfit(change.Key + " would hold a key in plain text")
 		}
 	}
-	if _, isUnfit := errors.AsType[unfit](err); isUnfit || IsUsage(err) || errors.Is(err, errUnfitKey) {
+	if isUnfit(err) {
 		m.leave(key, err.Error())
 		return nil
 	} else if err != nil || len(group) == 0 {

@@ -135,15 +135,15 @@ func (s *Subject) readHermesJobs(home hermes.Home) {
 	jobs, problems := home.Jobs()
 	s.missedAll(problems)
 	for _, job := range jobs {
-		s.Needs(job.Name, job.Skills)
+		s.needs(job.Name, job.Skills)
 		if failures := job.FailureStreak; job.Live && (failures > 0 || job.LastStatus == "error") {
 			s.Jobs = append(s.Jobs, Job{ID: job.ID, Name: job.Name, Failures: max(1, failures), LastRun: job.LastRun, Error: job.LastError})
 		}
 	}
 }
 
-// Needs says that a job relies on skills, which are then not idle.
-func (s *Subject) Needs(job string, names []string) {
+// needs says that a job relies on skills, which are then not idle.
+func (s *Subject) needs(job string, names []string) {
 	for i, k := range s.Skills {
 		if slices.Contains(names, k.Name) || slices.Contains(names, k.ID) {
 			s.Skills[i].NeededBy = append(s.Skills[i].NeededBy, "the job "+job)

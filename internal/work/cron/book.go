@@ -110,9 +110,11 @@ func (b Book) Change(ref string, edit func(*Job) error) (job Job, err error) {
 			return err
 		}
 		if job.Job = (journal.Job{ID: newID()}); ref != "" {
-			if job, err = b.Find(ref); err != nil {
+			version, err := find(versions, ref)
+			if err != nil {
 				return err
 			}
+			job = describe(version, b.Store.Now())
 		}
 		name := job.Name
 		if err := edit(&job); err != nil {
