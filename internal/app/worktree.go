@@ -18,18 +18,17 @@ const gitPatience = 10 * time.Minute
 type worktree struct {
 	root, branch string
 	folder       string // the place in it that matches the workspace
-	base         string // the workspace's commit
 }
 
 // addWorktree makes the work tree of that name, or finds it again. git runs in the helper, since a repository can name programs.
 func (a *App) addWorktree(ctx context.Context, helper *sandbox.Helper, name, branch string) (worktree, error) {
-	const script = `base=$(git rev-parse --verify HEAD) || exit
+	const script = `git rev-parse --verify HEAD >/dev/null || exit
 mkdir -p .worktrees && { [ -e .worktrees/.gitignore ] || echo '*' >.worktrees/.gitignore; } || exit
 if [ ! -e "$TREE/.git" ]; then
 	git show-ref --verify --quiet "refs/heads/$BRANCH" || git branch -- "$BRANCH" || exit
 	git worktree add --quiet --force -- "$TREE" "$BRANCH" || exit
 fi
-prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n%s %s.' "$base" "$prefix"`
+prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n./%s.' "$prefix"`
 
 	workspace := helper.Workspace()
 	tree := worktree{root: filepath.Join(workspace, ".worktrees", name), branch: branch}
@@ -37,8 +36,7 @@ prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n%
 	if sharesFiles(a.Config.Terminal) {
 		var output string
 		if output, err = tree.run(ctx, helper, script); err == nil {
-			var prefix string
-			tree.base, prefix, _ = strings.Cut(output[strings.LastIndexByte(output, '\n')+1:], " ")
+			prefix := output[strings.LastIndexByte(output, '\n')+1:]
 			tree.folder, err = filepath.EvalSymlinks(filepath.Join(tree.root, prefix))
 		}
 	}
@@ -52,7 +50,7 @@ prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n%
 }
 
 func (w worktree) run(ctx context.Context, helper *sandbox.Helper, script string) (string, error) {
-	env := []string{"TREE=" + w.root, "BRANCH=" + w.branch, "BASE=" + w.base}
+	env := []string{"TREE=" + w.root, "BRANCH=" + w.branch}
 	outcome, err := helper.Run(ctx, sandbox.Command{Line: script, Env: env, Timeout: gitPatience, OutputLimit: 4000, Isolated: true})
 	if err == nil && outcome.ExitCode != 0 {
 		err = errors.New(text.Line(outcome.Output, 300))

@@ -208,4 +208,4 @@ func taskState(task board.Task) string {
 	return string(task.Status)
 }
 
-func boardTime(seconds int64) string { return time.Unix(seconds, 0).Format("2006-01-02 15:04") }
+func boardTime(seconds int64) string { return time.Unix(seconds, 0).Format(minuteLayout) }

@@ -18,12 +18,10 @@ type subjects struct {
 
 func newSubjects(skills []Skill) *subjects {
 	s := &subjects{skills, make([][]int32, len(skills)), map[string]int32{}, make([]map[int32]int32, len(skills))}
-	var next int32
 	for i := range skills {
 		for word := range strings.SplitSeq(skill.Slug(skills[i].Name), "-") {
 			if _, known := s.numbers[word]; !known {
-				s.numbers[word] = next
-				next++
+				s.numbers[word] = int32(len(s.numbers))
 			}
 			s.names[i] = append(s.names[i], s.numbers[word])
 		}

@@ -210,7 +210,6 @@ type Filter struct {
 	Board, Assignee, Tenant string
 	Status                  Status
 	Archived                bool // those too
-	AllBoards               bool
 }
 
 // List returns tasks, the most urgent first.
@@ -226,7 +225,7 @@ func (s *Store) List(f Filter) ([]Task, error) {
 	if f.Status != "" {
 		status = `status = ?1 AND ?2 IS NOT NULL` // apart, so that the index serves it
 	}
-	tasks, err := tasksWhere(s.db, status+` AND (?3 OR board = ?4) AND (?5 = '' OR doc ->> 'assignee' = ?5) AND (?6 = '' OR doc ->> 'tenant' = ?6)`,
-		string(f.Status), f.Archived, f.AllBoards, name, f.Assignee, f.Tenant)
+	tasks, err := tasksWhere(s.db, status+` AND board = ?3 AND (?4 = '' OR doc ->> 'assignee' = ?4) AND (?5 = '' OR doc ->> 'tenant' = ?5)`,
+		string(f.Status), f.Archived, name, f.Assignee, f.Tenant)
 	return tasks, s.explain(err)
 }
