@@ -23,6 +23,9 @@ type Agent struct {
 	// and after a compaction; in between the prompt is frozen.
 	System func(context.Context) (string, error)
 
+	// Steering, if set, hands over what the user has said since it was last asked.
+	Steering func(context.Context) []string
+
 	Briefers  []Briefer
 	Reviewers []Reviewer
 	Finishers []Finisher
@@ -75,6 +78,9 @@ func (t *Turn) loop(ctx context.Context) error {
 		if err := t.withinLimits(ctx); err != nil {
 			return err
 		}
+		if err := t.listen(ctx); err != nil {
+			return err
+		}
 		reply, err := t.ask(ctx)
 		if err != nil {
 			return err
@@ -97,6 +103,20 @@ func (t *Turn) loop(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// listen takes in the user's new words. It is called only before the model is
+// asked, so whatever it takes gets an answer, and the rest stays with the surface.
+func (t *Turn) listen(ctx context.Context) error {
+	if t.agent.Steering == nil || t.End.Steps == 0 {
+		return nil
+	}
+	for _, words := range t.agent.Steering(ctx) {
+		if err := t.Record(&journal.Steer{Text: words}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // runCalls runs calls in order. Those that follow a halt are answered without running.

@@ -136,6 +136,8 @@ func (c *Conversation) apply(entry journal.Entry) {
 		c.history.addRequest(entry.Seq, RequestMessage(body))
 	case *journal.Imported:
 		c.history.addImported(entry, body)
+	case *journal.Steer:
+		c.history.addSteer(entry.Seq, body.Text)
 	case *journal.Nudge:
 		c.history.addUser(entry.Seq, &llm.Message{Role: llm.RoleUser, Text: "[assay] " + body.Text})
 	case *journal.Reply:

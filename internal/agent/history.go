@@ -39,6 +39,17 @@ func (h *history) addRequest(seq int64, message *llm.Message) {
 	h.addUser(seq, message)
 }
 
+// addSteer also extends the request, so that a compaction keeps these words too.
+func (h *history) addSteer(seq int64, words string) {
+	message := &llm.Message{Role: llm.RoleUser, Text: "[added while you were working] " + words}
+	if h.request != nil {
+		whole := *h.request
+		whole.Text += "\n\n" + message.Text
+		h.request = &whole
+	}
+	h.addUser(seq, message)
+}
+
 // callName is the name that the model used, which differs from the tool's for
 // an alias or tool_call. Gemini pairs results by it.
 func (h *history) callName(id string) string {

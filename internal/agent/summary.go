@@ -112,7 +112,7 @@ func transcribe(entries []journal.Entry, size int) []string {
 func passage(entry journal.Entry, toolBytes int) string {
 	said := entry.Text()
 	switch body := entry.Body.(type) {
-	case *journal.Request, *journal.Reply:
+	case *journal.Request, *journal.Steer, *journal.Reply:
 	case *journal.Call, *journal.Result, *journal.Nudge:
 		said = text.Clip(said, toolBytes)
 	case *journal.TurnEnd:

@@ -16,7 +16,7 @@ const (
 )
 
 // said holds for the entries that are messages, as against calls, results and bookkeeping.
-const said = `(kind IN ('request', 'imported') OR kind = 'reply' AND body ->> '$.message.text' != '')`
+const said = `(kind IN ('request', 'steer', 'imported') OR kind = 'reply' AND body ->> '$.message.text' != '')`
 
 // read runs queries that see one state of the store, and make no writer wait.
 func (s *Store) read(do func(*sql.Tx) error) error {

@@ -26,6 +26,11 @@ type Request struct {
 	Skills []tool.SkillUse `json:"skills,omitempty"` // those that were asked for by name, and are in Context
 }
 
+// Steer is what the user added while a turn was under way.
+type Steer struct {
+	Text string `json:"text"`
+}
+
 // Nudge is a message from Assay to the model within a turn.
 type Nudge struct {
 	Reason string `json:"reason"`
@@ -111,6 +116,9 @@ func (*Prefix) Kind() string { return "prefix" }
 func (*Request) Kind() string { return "request" }
 
 // Kind implements Body.
+func (*Steer) Kind() string { return "steer" }
+
+// Kind implements Body.
 func (*Nudge) Kind() string { return "nudge" }
 
 // Kind implements Body.
@@ -146,6 +154,10 @@ func emptyBody(kind string) Body {
 		return new(Carried)
 	case "pairing":
 		return new(Pairing)
+	case "remote_result":
+		return new(RemoteResult)
+	case "steer":
+		return new(Steer)
 	case "nudge":
 		return new(Nudge)
 	case "reply":

@@ -14,7 +14,7 @@ import (
 // Speaker names who an entry is from, or is "" for one that is only bookkeeping.
 func (e Entry) Speaker() string {
 	switch b := e.Body.(type) {
-	case *Request:
+	case *Request, *Steer:
 		return "user"
 	case *Reply:
 		return "assistant"
@@ -45,6 +45,8 @@ func (e Entry) Text() string {
 	case *Result:
 		return b.ForModel()
 	case *Imported:
+		return b.Text
+	case *Steer:
 		return b.Text
 	case *Nudge:
 		return b.Text
