@@ -28,7 +28,7 @@ linters:
     depguard:
       rules:
         only-surfaces-import-app:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/demo/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/api/**"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/app, desc: app wires the parts; they do not know it }
             - { pkg: github.com/assay-agent/assay/internal/cli, desc: nothing depends on a surface }
@@ -61,7 +61,7 @@ linters:
             - github.com/assay-agent/assay/internal/text$
             - github.com/assay-agent/assay/internal/tool$
         surfaces:
-          files: ["**/internal/cli/**", "!$test"]
+          files: ["**/internal/cli/**", "**/internal/api/**", "!$test"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/guard, desc: surfaces reach guards through app }
             - { pkg: github.com/assay-agent/assay/internal/learn, desc: surfaces reach learning through app }

@@ -5,6 +5,7 @@ package app
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/assay-agent/assay/internal/config"
@@ -27,7 +28,7 @@ type App struct {
 	StandIn llm.Model
 
 	outside   *remote.Link // nil without a memory service
-	embedded  embedMeter
+	embedded  *embedMeter
 	opened    time.Time
 	ungated   bool // set only on a scratch home that an eval has made
 	project   Project
@@ -45,12 +46,23 @@ func Open(home Home) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), opened: time.Now()}
-	a.Hybrid = home.hybrid(cfg, &a.embedded)
+	a := &App{Home: home, Config: cfg, Store: store, Library: home.openLibrary(), opened: time.Now(), embedded: &embedMeter{}}
+	a.Hybrid = home.hybrid(cfg, a.embedded)
 	a.outside = home.linkOutside(cfg, store)
 	a.stockLibrary()
 	a.Library.Hybrid = a.Hybrid
 	return a, nil
+}
+
+// Fork returns an App on the same stores, whose settings, toolsets and project may change
+// without reaching a. Work that runs beside other work has one each. Never close it.
+func (a *App) Fork() *App {
+	fork := *a
+	fork.Config.Fallback = slices.Clone(a.Config.Fallback)
+	fork.Library = a.Home.openLibrary()
+	fork.Library.Hybrid = a.Hybrid
+	fork.Library.SetExtra(a.Home.extraSkills)
+	return &fork
 }
 
 func (h Home) openJournal() (*journal.Store, error) {

@@ -17,6 +17,9 @@ func (s *Session) capture(words string, notify func(string)) error {
 	if err := s.app.Home.unlock(); err != nil {
 		return err
 	}
+	if s.user.Guest {
+		return nil // a guest's key is masked like any other, and stays out of the owner's vault
+	}
 	names, err := s.app.Home.secrets.Capture(words)
 	if err != nil {
 		notify("A key in your message is hidden from the model, but could not be stored: " + err.Error())
@@ -32,6 +35,22 @@ func (s *Session) capture(words string, notify func(string)) error {
 		"`assay secrets list` shows what is stored, and `assay secrets rm %s` removes it.", text.Line(strings.Join(names, ", "), 200), example))
 	_, err = s.app.Grants().Add(journal.Grant{Conversation: s.ID(), Secrets: names})
 	return err
+}
+
+// steering treats what the user says during a turn as any other message.
+func (s *Session) steering(next func() []string) func(context.Context) []string {
+	if next == nil {
+		return nil
+	}
+	return func(ctx context.Context) []string {
+		said, turn := next(), agent.TurnOf(ctx)
+		for _, words := range said {
+			if err := s.capture(words, turn.Notify); err != nil {
+				turn.Notify("A key in your message may not have been stored: " + err.Error())
+			}
+		}
+		return said
+	}
 }
 
 // capturing treats the answers to the model's questions as any other message.

@@ -35,22 +35,30 @@ type Session struct {
 	helper       *sandbox.Helper
 	goal         *goal.Tracker
 	witness      *witness.Witness
+	user         User
 }
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
 type User struct {
 	Prompter tool.Prompter
 	Asker    clarify.Asker
-	Yes      bool // approvals are answered in advance
+	Yes      bool   // approvals are answered in advance
+	Place    string // the chat that they write in, as PLATFORM:CHAT[:THREAD]
+	Job      string // the job that stands in for them, whose grants hold
+	Guest    bool   // they are not the home's owner: see assembleGuest
 }
 
 // Input is one message from the user.
 type Input struct {
-	Text   string
-	Piped  string // material that came with it
-	Images []llm.Image
-	Skills []string // to load, by name
-	Schema *Schema  // of the answer, if it must have one
+	Text    string
+	Piped   string // material that came with it
+	Images  []llm.Image
+	Skills  []string // to load, by name
+	Schema  *Schema  // of the answer, if it must have one
+	Context string   // what the surface tells the model along with it
+
+	// Steering, if set, is asked between steps for what the user has said meanwhile.
+	Steering func() []string
 }
 
 // Start readies the agent for a conversation, old or new. Close the session after use.
@@ -74,7 +82,7 @@ func (a *App) Start(record *journal.Conversation, user User) (*Session, error) {
 
 func (a *App) assemble(record *journal.Conversation, user User, models models) *Session {
 	helper := a.helperFor(record)
-	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Home: a.Home.Root()}
+	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Job: user.Job, Home: a.Home.Root()}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	marker := &found.Marker{}
 	plan, here := &todo.List{}, &situation{helper: helper}
@@ -83,7 +91,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	a.addOutside(&over, record)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
-	s := &Session{app: a, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, marker, trigger, dilution)...)}
+	s := &Session{app: a, user: user, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, marker, trigger, dilution)...)}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -94,6 +102,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				a.skillTools(skills.Options{Conversation: record.ID}),
 				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, a.Hybrid, record)},
 				over.tools,
+				s.jobTools(),
 			)),
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
@@ -178,11 +187,12 @@ func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event))
 	if err := s.capture(input.Text+"\n"+input.Piped, func(news string) { emit(agent.Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: news}}) }); err != nil {
 		return FailureReport(err)
 	}
-	request := journal.Request{Text: input.Text, Piped: input.Piped, Images: input.Images}
+	request := journal.Request{Text: input.Text, Piped: input.Piped, Images: input.Images, Context: input.Context}
 	if err := s.attachSkills(ctx, &request, input.Skills); err != nil {
 		return FailureReport(err)
 	}
 	worker := *s.agent
+	worker.Steering = s.steering(input.Steering)
 	if input.Schema != nil {
 		worker.Briefers = append(slices.Clip(worker.Briefers), input.Schema)
 		worker.Reviewers = append(slices.Clip(worker.Reviewers), input.Schema)

@@ -81,6 +81,9 @@ func (a *App) SkillCommand(ctx context.Context, message string) (string, error) 
 
 // attachSkills puts the skills that the user asked for into a request, whatever their tier.
 func (s *Session) attachSkills(ctx context.Context, request *journal.Request, names []string) error {
+	if s.user.Guest {
+		return nil
+	}
 	if id, err := s.app.SkillCommand(ctx, request.Text); err != nil {
 		return err
 	} else if id != "" {
@@ -102,7 +105,7 @@ func (s *Session) attachSkills(ctx context.Context, request *journal.Request, na
 		}
 		attached, use := skills.Attach(record, s.ID(), book.Now(), limit)
 		use.Warnings = append(skills.Warnings(record), skills.UnsetVariables(found)...)
-		request.Context += "The user asks you to use this skill.\n" + attached + "\n"
+		request.Context = strings.TrimLeft(request.Context+"\n", "\n") + "The user asks you to use this skill.\n" + attached
 		request.Skills = append(request.Skills, use)
 	}
 	return nil

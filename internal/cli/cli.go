@@ -87,12 +87,14 @@ func rootCommand(c *console) *cobra.Command {
 	})
 	root.AddCommand(
 		runCommand(c), namedChatCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c), profileCommand(c),
-		skillsCommand(c), casesCommand(c), curatorCommand(c), evalCommand(c), workCommand(c), cronCommand(c), kanbanCommand(c),
+		skillsCommand(c), casesCommand(c), curatorCommand(c), evalCommand(c), cronCommand(c), kanbanCommand(c),
 		sessionsCommand(c), memoryCommand(c), memoryServiceCommand(c), brainCommand(c), embeddingsCommand(c), directivesCommand(c), consultCommand(c),
-		secretsCommand(c), grantsCommand(c), pairingCommand(c), undoCommand(c), diffCommand(c),
+		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c),
 		checkupCommand(c), importCommand(c), backupCommand(c), restoreCommand(c),
 		statusCommand(c), toolsCommand(c), contextCommand(c), usageCommand(c), doctorCommand(c), versionCommand(c),
 	)
+	root.AddCommand(workCommands(c)...)
+	root.AddCommand(gatewayCommands(c)...)
 	return root
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 )
 
+func gatewayCommands(c *console) []*cobra.Command { return []*cobra.Command{pairingCommand(c)} }
+
 func pairingCommand(c *console) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the paired users", Example: "  assay pairing list",

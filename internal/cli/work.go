@@ -12,6 +12,8 @@ import (
 	"github.com/assay-agent/assay/internal/text"
 )
 
+func workCommands(c *console) []*cobra.Command { return []*cobra.Command{workCommand(c)} }
+
 func workCommand(c *console) *cobra.Command {
 	return &cobra.Command{
 		Use: "work", Short: "Do the background work that is due, within its allowance", Example: "  assay work --json",

@@ -23,6 +23,10 @@ type Config struct {
 	Skills    Skills
 	Memory    Memory
 	Budget    Budget
+	Gateway   Gateway
+	Cron      Cron
+	Agents    Agents
+	Work      Work
 
 	Brain         Brain
 	MemoryService MemoryService
@@ -124,6 +128,9 @@ func Default() Config {
 		Skills:    Skills{Starter: true},
 		Memory:    Memory{Enabled: true, SkillGeneration: true, UserModeling: true},
 		Budget:    Budget{BackgroundDailyUSD: 0.5, BackgroundDailyTokens: 500_000, IdleMinutes: 5},
+		Gateway:   defaultGateway(),
+		Cron:      defaultCron(),
+		Agents:    defaultAgents(),
 
 		MemoryService: MemoryService{WaitMS: 50, Timeout: 3, Workspace: "assay", User: "owner"},
 	}
