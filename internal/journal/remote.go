@@ -1,15 +1,190 @@
 package journal
 
-// TopicRemote holds every RemoteResult.
-const TopicRemote Topic = "remote"
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
 
-// RemoteResult marks that the result of a job on another machine has been recorded.
+const (
+	// TopicRemote holds the RemoteResult that ends each errand.
+	TopicRemote Topic = "remote"
+
+	topicRemoteSent Topic = "remote sent"
+)
+
+// PurposeRemote marks the conversations in which a worker does the jobs of other homes.
+const PurposeRemote Purpose = "remote job"
+
+// ErrRecorded means that an errand has ended already.
+var ErrRecorded = errors.New("its result has been recorded")
+
+// Errand is what a home must remember of a job that it sends away, to record the result even after a kill.
+type Errand struct {
+	Purpose Purpose `json:"purpose"`          // of the job's conversations,
+	Parent  string  `json:"parent,omitempty"` // which are deleted with this one
+
+	// One of these is set. The first two are the entry that the result fills in.
+	Pair       *Pair       `json:"pair,omitempty"`
+	Evaluation *Evaluation `json:"evaluation,omitempty"`
+	Task       string      `json:"task,omitempty"`
+
+	Base string `json:"base,omitempty"` // the snapshot that a task started from
+}
+
+// RemoteResult is written twice for a job on another machine: with Awaited before
+// the job is sent, and without it in the transaction that records what came of it.
 type RemoteResult struct {
-	ID     string `json:"id"`
-	Worker string `json:"worker,omitempty"`
+	ID      string  `json:"id"`
+	Awaited *Errand `json:"awaited,omitempty"`
+
+	Worker  string  `json:"worker,omitempty"`
+	Model   string  `json:"model,omitempty"`
+	Tokens  int     `json:"tokens,omitempty"`
+	USD     float64 `json:"usd,omitempty"`
+	Problem string  `json:"problem,omitempty"` // why nothing came of it
+
+	Oldest int64 `json:"oldest,omitempty"` // no errand before this entry is still awaited
 }
 
 // Kind implements Body.
 func (*RemoteResult) Kind() string { return "remote_result" }
 
-func (*RemoteResult) topic() Topic { return TopicRemote }
+func (r *RemoteResult) topic() Topic {
+	if r.Awaited != nil {
+		return topicRemoteSent
+	}
+	return TopicRemote
+}
+
+const awaitedQuery = `WITH oldest (seq) AS (SELECT coalesce((SELECT body ->> 'oldest' FROM entries WHERE topic = ?2 ORDER BY seq DESC LIMIT 1), 0))
+	SELECT ` + entryColumns + ` FROM entries WHERE topic = ?1 AND seq >= (SELECT seq FROM oldest)
+		AND body ->> 'id' NOT IN (SELECT body ->> 'id' FROM entries WHERE topic = ?2 AND seq > (SELECT seq FROM oldest)) ORDER BY seq`
+
+// Awaited returns the errands that have not ended, oldest first. Those that have cost it nothing.
+func (s *Store) Awaited() ([]*RemoteResult, error) {
+	return collect(s, func(rows *sql.Rows) (*RemoteResult, error) {
+		entry, err := scanEntry(rows)
+		mark, _ := entry.Body.(*RemoteResult)
+		return mark, err
+	}, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
+}
+
+// LastEnded returns the ids of the latest errands that have ended.
+func (s *Store) LastEnded(limit int) ([]string, error) {
+	return collect(s, scanOne[string], `SELECT body ->> 'id' FROM entries WHERE topic = ? ORDER BY seq DESC LIMIT ?`, string(TopicRemote), limit)
+}
+
+// LastSeq is the number of the newest entry, which tells cheaply whether anything has happened.
+func (s *Store) LastSeq() (seq int64, err error) {
+	err = s.db.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries`).Scan(&seq)
+	return seq, s.explain(err)
+}
+
+// Parcelled is an entry on its way to another journal.
+type Parcelled struct {
+	Seq  int64           `json:"seq"`
+	Kind string          `json:"kind"`
+	Body json.RawMessage `json:"body"`
+}
+
+// travels is true of what a conversation said and did. All other kinds, such as
+// grants, rules and evidence, change a home, and only the home may write them.
+func travels(kind string) bool {
+	return slices.Contains([]string{"prefix", "request", "nudge", "reply", "call", "result", "compaction", "failed_summary", "notice", "turn_end"}, kind)
+}
+
+// Parcel returns a conversation's transcript.
+func (s *Store) Parcel(conversation string) ([]Parcelled, error) {
+	all, err := collect(s, func(rows *sql.Rows) (p Parcelled, err error) {
+		var body string
+		err = rows.Scan(&p.Seq, &p.Kind, &body)
+		p.Body = json.RawMessage(body)
+		return p, err
+	}, `SELECT seq, kind, body FROM entries WHERE conversation = ? ORDER BY seq`, conversation)
+	return slices.DeleteFunc(all, func(p Parcelled) bool { return !travels(p.Kind) }), err
+}
+
+// Unparcel reads a transcript that another machine wrote.
+func Unparcel(transcript []Parcelled) (entries []Entry, err error) {
+	for _, p := range transcript {
+		if !travels(p.Kind) {
+			continue
+		}
+		body, err := decode(p.Kind, p.Body)
+		if err != nil {
+			return nil, fmt.Errorf("entry %d of its transcript cannot be read: %w", p.Seq, err)
+		}
+		switch body := body.(type) {
+		case *TurnEnd:
+			body.Reflect = ""
+		case *Request:
+			body.Skills, body.Offered = nil, nil
+		case *Result:
+			body.Skill = nil
+		}
+		entries = append(entries, Entry{Seq: p.Seq, Body: body})
+	}
+	return entries, nil
+}
+
+// Arrival is a conversation that was held on another machine.
+type Arrival struct {
+	*Conversation
+	Entries []Entry
+}
+
+// EndErrand records a job's conversations, the facts that follow from it and the
+// mark, all or nothing. For an errand that is not awaited it returns ErrRecorded.
+func (s *Store) EndErrand(mark RemoteResult, arrivals []Arrival, facts ...Body) error {
+	return s.write(func(tx *sql.Tx) error {
+		awaited, err := queryAll(tx, scanEntry, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(awaited, func(e Entry) bool { sent, ok := e.Body.(*RemoteResult); return ok && sent.ID == mark.ID })
+		if at < 0 {
+			return ErrRecorded
+		}
+		if mark.Oldest = awaited[0].Seq; at == 0 && len(awaited) > 1 {
+			mark.Oldest = awaited[1].Seq
+		}
+		for _, arrival := range arrivals {
+			if err := s.admit(tx, arrival); err != nil {
+				return err
+			}
+		}
+		for _, body := range append(slices.Clone(facts), &mark) {
+			if err := s.insertEntry(tx, &Entry{Time: s.Now()}, body); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// admit dates the entries by this machine's clock, since allowances go by that.
+func (s *Store) admit(tx *sql.Tx, arrival Arrival) error {
+	stored := make([]Entry, len(arrival.Entries))
+	renumber := func(seq int64, before int) int64 {
+		if seq == 0 || before == 0 {
+			return 0
+		}
+		if at := slices.IndexFunc(arrival.Entries[:before], func(e Entry) bool { return e.Seq >= seq }); at >= 0 {
+			return stored[at].Seq
+		}
+		return stored[before-1].Seq + 1
+	}
+	for i, entry := range arrival.Entries {
+		if compaction, ok := entry.Body.(*Compaction); ok {
+			compaction.KeepFrom, compaction.MaskBefore = renumber(compaction.KeepFrom, i), renumber(compaction.MaskBefore, i)
+		}
+		stored[i] = Entry{Conversation: arrival.ID, Time: s.Now()}
+		if err := s.insertEntry(tx, &stored[i], entry.Body); err != nil {
+			return err
+		}
+	}
+	return arrival.save(tx, stored)
+}
