@@ -1,0 +1,123 @@
+// Package post is the gateway's file: messages that have come in, replies that
+// must go out, and a little state. Any number of processes may use it at once.
+package post
+
+import (
+	"database/sql"
+	_ "embed"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed schema.sql
+var schema string
+
+const formatVersion = 1
+
+// How long things are kept.
+const (
+	keepIDs     = 8 * 24 * time.Hour // WhatsApp repeats an event for seven days
+	keepReplies = time.Hour          // a platform may still report that one was not delivered
+	keepLetters = 30 * 24 * time.Hour
+)
+
+// Store is the open file. It is safe for concurrent use.
+type Store struct {
+	path string
+	db   *sql.DB
+	now  func() time.Time
+}
+
+// Open opens the file at path, creating it if need be.
+func Open(path string) (*Store, error) {
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)", "foreign_keys(1)", "secure_delete(1)"}}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, OmitHost: true, RawQuery: settings.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{path: path, db: db, now: time.Now}
+	if err := s.setUp(); err != nil {
+		_ = db.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func (s *Store) setUp() error {
+	lock := flock.New(s.path + ".setup")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	var version int
+	if err := s.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version == formatVersion {
+		return err
+	}
+	if version != 0 {
+		return fmt.Errorf("it has format %d, which needs a newer Assay", version)
+	}
+	_, err := s.db.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT;", schema, formatVersion))
+	return err
+}
+
+// Close closes the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Tidy forgets what is too old to matter. The words of a reply go first, since the journal has them and can erase them.
+func (s *Store) Tidy() error {
+	before := func(age time.Duration) int64 { return s.now().Add(-age).UnixMilli() }
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`
+			DELETE FROM inbox WHERE received < ?1 AND sealed IS NULL;
+			DELETE FROM outbox WHERE updated < ?2;
+			UPDATE outbox SET data = NULL, letter = iif(batch = '', json_remove(letter, '$.text'), letter)
+			WHERE updated < ?3 AND state IN ('sent', 'failed') AND (data IS NOT NULL OR batch = '' AND letter -> '$.text' IS NOT NULL)`,
+			before(keepIDs), before(keepLetters), before(keepReplies))
+		return err
+	})
+}
+
+func (s *Store) write(do func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	if err := do(tx); err != nil {
+		_ = tx.Rollback()
+		return s.explain(err)
+	}
+	return s.explain(tx.Commit())
+}
+
+func (s *Store) exec(statement string, args ...any) error {
+	_, err := s.db.Exec(statement, args...)
+	return s.explain(err)
+}
+
+func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
+	rows, err := s.db.Query(query, args...)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, s.explain(err)
+		}
+		all = append(all, one)
+	}
+	return all, s.explain(rows.Err())
+}
+
+func (s *Store) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the gateway's file %s cannot be used: %w", s.path, err)
+}
