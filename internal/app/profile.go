@@ -191,7 +191,7 @@ func (h Home) liesIn(dir string) bool {
 func (h Home) stores() (paths []string) {
 	for _, dir := range h.allDirs() {
 		home := Home{Dir: dir}
-		paths = append(paths, home.journal(), home.skillIndex(), home.vault(), home.snapshots())
+		paths = append(paths, home.journal(), home.post(), home.skillIndex(), home.vault(), home.snapshots())
 	}
 	return append(paths, filepath.Join(h.Root(), backup.AsideDir))
 }

@@ -25,9 +25,7 @@ type Courier struct {
 	store *post.Store
 	lines map[string]*line
 	log   func(string)
-
-	// LeaveWhenKept, if set before first use, ends a chat's round at a failure in place of waiting.
-	LeaveWhenKept bool
+	brief bool // a chat whose letter keeps failing is left for another time
 
 	mu     sync.Mutex
 	rounds map[route]*round
@@ -112,7 +110,7 @@ func (c *Courier) work(r *round) {
 		if !worked && c.retire(r) {
 			return
 		}
-		if c.LeaveWhenKept && r.failures > 2 {
+		if c.brief && r.failures > 2 {
 			return
 		}
 		Sleep(c.ctx, rest)

@@ -23,6 +23,15 @@ type User struct {
 	ID       string    `json:"id"`
 	Name     string    `json:"name"`
 	Approved time.Time `json:"approved"`
+	Owner    bool      `json:"owner"`
+}
+
+// Rank is what the user may do.
+func (u User) Rank() Rank {
+	if u.Owner {
+		return Owner
+	}
+	return Guest
 }
 
 // Book is the pairings of one home.
@@ -40,7 +49,7 @@ func (b Book) List() ([]User, error) {
 			continue
 		}
 		if users = slices.DeleteFunc(users, is(change.Platform, change.ID)); !change.Revoked {
-			users = append(users, User{change.Platform, change.ID, change.Name, cmp.Or(change.Approved, entry.Time)})
+			users = append(users, User{change.Platform, change.ID, change.Name, cmp.Or(change.Approved, entry.Time), change.Owner})
 		}
 	}
 	return users, err
@@ -56,7 +65,7 @@ func (b Book) Approve(user User) error {
 	if user.Platform == "" || user.ID == "" {
 		return ErrUnnamed
 	}
-	return b.Store.AppendToHome(&journal.Pairing{Platform: strings.ToLower(user.Platform), ID: user.ID, Name: user.Name, Approved: user.Approved})
+	return b.Store.AppendToHome(&journal.Pairing{Platform: strings.ToLower(user.Platform), ID: user.ID, Name: user.Name, Approved: user.Approved, Owner: user.Owner})
 }
 
 // Revoke ends a pairing, and returns whose it was.

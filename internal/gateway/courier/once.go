@@ -1,0 +1,52 @@
+package courier
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/assay-agent/assay/internal/gateway/chat"
+	"github.com/assay-agent/assay/internal/gateway/post"
+)
+
+const onceTimeout = 5 * time.Minute
+
+// SendOnce sends the letters that wait, for a process that will not stay. Those that keep failing go on waiting.
+func SendOnce(ctx context.Context, store *post.Store, adapters map[string]chat.Adapter, log func(string)) error {
+	backlogs, err := store.Backlogs(post.Waiting)
+	if err != nil {
+		return err
+	}
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
+	sending, cancel := context.WithTimeout(ctx, onceTimeout)
+	defer cancel()
+	c := New(sending, store, adapters, log)
+	c.brief = true
+	connected := map[string]bool{}
+	for _, backlog := range backlogs {
+		if adapter := adapters[backlog.Platform]; adapter != nil && adapter.Traits().Session && !connected[backlog.Platform] {
+			connected[backlog.Platform] = true
+			ready, heard := context.WithTimeout(sending, time.Minute)
+			sessions.Go(func() {
+				defer heard()
+				if err := adapter.Listen(sending, deaf{heard}); sending.Err() == nil && err != nil {
+					log(backlog.Platform + ": " + err.Error())
+				}
+			})
+			<-ready.Done()
+		}
+		c.Wake(backlog.Platform, backlog.Chat)
+	}
+	c.Wait()
+	return ctx.Err()
+}
+
+// deaf is the inbox of a connection that is held only to send. Such platforms keep nothing for a bot that is away.
+type deaf struct{ heard func() }
+
+func (deaf) Receive(context.Context, chat.Incoming) error { return nil }
+func (d deaf) Heard()                                     { d.heard() }
+func (deaf) Cursor() string                               { return "" }
+func (deaf) SetCursor(string) error                       { return nil }
+func (deaf) Undelivered(string, string, error) error      { return nil }
