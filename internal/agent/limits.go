@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/text"
@@ -14,6 +15,9 @@ type Limits struct {
 	Steps int // model calls
 	Time  time.Duration
 	USD   float64
+
+	// Allowance, if set, is asked before each step. An error halts the turn.
+	Allowance func() error
 }
 
 // halt ends a turn with StatusHalted.
@@ -49,6 +53,13 @@ func (t *Turn) withinLimits(ctx context.Context) error {
 		return limitReached(fmt.Sprintf("The turn has cost $%.4f, and its limit is $%g.", spent, limits.USD), "max_usd")
 	case limits.USD > 0 && t.End.Steps == 1 && spent == 0 && t.agent.Model.Info(ctx).Price == nil:
 		t.Notify("agent.max_usd cannot be enforced, because this model's price is unknown. Set model.input_price and model.output_price.")
+	}
+	if limits.Allowance == nil {
+		return nil
+	}
+	if err := limits.Allowance(); err != nil {
+		reason, advice, _ := strings.Cut(err.Error(), "\n")
+		return &halt{tool.Diagnostic{Reason: reason, Class: tool.ClassLimit, Advice: advice}}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/guard/goal"
 	"github.com/assay-agent/assay/internal/guard/grant"
 	"github.com/assay-agent/assay/internal/guard/policy"
@@ -30,6 +31,31 @@ func (b *Board) check(ctx context.Context, task board.Task) (*journal.Check, err
 		ran.Output = b.app.Home.secrets.Text(ran.Output)
 	}
 	return ran, err
+}
+
+// agentsCheck sends a worker back while the check that an agent gave its task is red.
+// It is no goal, since a goal's check has the user's rights and counts in a skill's favour.
+type agentsCheck struct {
+	app    *App
+	task   board.Task
+	latest *journal.Check
+}
+
+func (c *agentsCheck) Review(ctx context.Context, turn *agent.Turn) (*journal.Nudge, error) {
+	const reason, maxSendBacks = "task_check", 2
+	ran, err := c.app.runAgentsCheck(ctx, c.task, turn.Conversation().Folder)
+	if err != nil {
+		return nil, err
+	}
+	if c.latest, ran.Output = ran, c.app.Home.secrets.Text(ran.Output); ran.Green {
+		return nil, nil
+	}
+	ran.Verdict = journal.CheckFail
+	if turn.Nudged(reason) >= maxSendBacks {
+		turn.End.Status = journal.StatusCheckFailed
+		return nil, nil
+	}
+	return &journal.Nudge{Reason: reason, Text: "You are not done yet. " + ran.Describe() + "\n" + ran.Output}, nil
 }
 
 func (a *App) runUsersCheck(ctx context.Context, task board.Task, folder string) (*journal.Check, error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/assay-agent/assay/internal/tool/clarify"
 	"github.com/assay-agent/assay/internal/tool/files"
 	"github.com/assay-agent/assay/internal/tool/history"
+	"github.com/assay-agent/assay/internal/tool/kanban"
 	"github.com/assay-agent/assay/internal/tool/shell"
 	"github.com/assay-agent/assay/internal/tool/skills"
 	"github.com/assay-agent/assay/internal/tool/todo"
@@ -36,6 +37,8 @@ type Session struct {
 	goal         *goal.Tracker
 	witness      *witness.Witness
 	user         User
+	desk         *kanban.Desk
+	role         *role
 }
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
@@ -85,13 +88,14 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	scope := &grant.Scope{Book: a.Grants(), Conversation: record.ID, Folder: record.Folder, Job: user.Job, Home: a.Home.Root()}
 	recorder, trigger := a.recorder(record.Folder), &learn.Trigger{}
 	marker := &found.Marker{}
-	plan, here := &todo.List{}, &situation{helper: helper}
+	plan, here, part := &todo.List{}, &situation{helper: helper}, &role{}
 	over := a.remembering(record, a.oversee(scope, record.Owner, helper, plan, models))
 	a.addBrain(&over, record)
 	a.addOutside(&over, record)
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
-	s := &Session{app: a, user: user, helper: helper, goal: over.goal, witness: watch, conversation: agent.Open(a.Store, record, append(over.views, scope, here, plan, watch, marker, trigger, dilution)...)}
+	s := &Session{app: a, user: user, helper: helper, goal: over.goal, witness: watch, role: part, conversation: agent.Open(a.Store, record, append(over.views, scope, here, part, plan, watch, marker, trigger, dilution)...)}
+	s.desk = a.boardDesk(record, user)
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -103,6 +107,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, a.Hybrid, record)},
 				over.tools,
 				s.jobTools(),
+				s.boardTools(),
 			)),
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
@@ -119,7 +124,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 			parts, err := s.promptParts(ctx, func() int { return turn.Window(ctx) }, turn.NotifyOnce)
 			return prompt.Join(parts), err
 		},
-		Briefers:  slices.Concat([]agent.Briefer{here}, over.briefers, []agent.Briefer{watch}),
+		Briefers:  slices.Concat([]agent.Briefer{here, part}, over.briefers, []agent.Briefer{watch}),
 		Reviewers: over.reviewers,
 		Finishers: []agent.Finisher{watch, recorder, marker},
 	}
@@ -153,6 +158,12 @@ func toolSet(all []*tool.Tool) *tool.Set {
 		}
 	}
 	return tool.NewSet(resident, deferred)
+}
+
+// keepTools takes away the tools that keep does not accept.
+func (s *Session) keepTools(keep func(name string) bool) {
+	s.agent.Door.Tools = s.agent.Door.Tools.Keeping(keep)
+	s.app.Library.SetHost(s.host())
 }
 
 func (s *Session) promptParts(ctx context.Context, window func() int, warn func(string)) ([]prompt.Part, error) {

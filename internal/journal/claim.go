@@ -18,21 +18,30 @@ var ErrClaimed = errors.New("claimed by another process")
 // kernel ends a claim when its holder dies, so holding one proves that
 // whatever was left unfinished is not still running.
 func (s *Store) Claim(name string) (release func(), err error) {
-	path := filepath.Join(filepath.Dir(s.path), "locks", lockName(name))
+	release, err = ClaimIn(filepath.Dir(s.path), name)
+	if errors.Is(err, ErrClaimed) {
+		return nil, err
+	}
+	return release, s.explain(err)
+}
+
+// ClaimIn is Claim in the home at dir, whose journal need not be open.
+func ClaimIn(dir, name string) (release func(), err error) {
+	path := filepath.Join(dir, "locks", lockName(name))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, s.explain(err)
+		return nil, err
 	}
 	for {
 		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 		if err != nil {
-			return nil, s.explain(err)
+			return nil, err
 		}
 		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 			_ = file.Close()
 			if errors.Is(err, syscall.EWOULDBLOCK) {
 				return nil, ErrClaimed
 			}
-			return nil, s.explain(err)
+			return nil, err
 		}
 		// The last holder may have removed the file after it was opened here.
 		if stillAt(path, file) {

@@ -26,7 +26,7 @@ func (l *Library) SetHost(host Host) {
 func (h *Host) hasTool(name string) bool {
 	toolsets := map[string]string{
 		"file": "read_file", "files": "read_file", "web": "web_search", "search": "web_search", "browser": "browser_navigate",
-		"skills": "skill_view", "delegation": "delegate_task", "code_execution": "execute_code", "vision": "vision_analyze",
+		"skills": "skill_view", "delegation": "delegate_task", "kanban": "kanban_show", "code_execution": "execute_code", "vision": "vision_analyze",
 		"image_gen": "image_generate", "tts": "text_to_speech", "process_manage": "process", "todo_list": "todo", "cronjob_manage": "cronjob",
 	}
 	return h.HasTool(name) || toolsets[name] != "" && h.HasTool(toolsets[name])

@@ -16,6 +16,8 @@ func isCache(name string) bool {
 		".venv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox",
 		".cache", ".gradle", ".terraform", ".dart_tool", ".zig-cache", ".stack-work":
 		return true
+	case ".worktrees": // other agents work there, and an undo here must not reach them
+		return true
 	}
 	return false
 }

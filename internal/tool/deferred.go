@@ -67,8 +67,15 @@ func (s *Set) rank(ctx context.Context, query string) []*Tool {
 }
 
 func listNames(tools []*Tool) string {
-	list := strings.Join(names(tools[:min(len(tools), maxNamesListed)]), ", ")
-	if len(tools) > maxNamesListed {
+	all := names(tools)
+	for i, name := range all {
+		if strings.HasPrefix(name, boardPrefix) {
+			all[i] = boardPrefix + "*"
+		}
+	}
+	all = slices.Compact(all)
+	list := strings.Join(all[:min(len(all), maxNamesListed)], ", ")
+	if len(all) > maxNamesListed {
 		list += " and more"
 	}
 	return list

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// boardPrefix starts the names of the board's tools.
+const boardPrefix = "kanban_"
+
 // toolsets are Hermes's names for groups of tools, whether or not Assay has them.
 var toolsets = [...]struct{ name, tools string }{
 	{"terminal", "terminal process"},
@@ -16,7 +19,7 @@ var toolsets = [...]struct{ name, tools string }{
 	{"clarify", "clarify"},
 	{"delegation", "delegate_task"},
 	{"cronjob", "cronjob"},
-	{"kanban", "kanban"},
+	{"kanban", "kanban_show"},
 	{"web", "web_search web_extract"},
 	{"search", "web_search"},
 	{"browser", "browser_navigate"},
@@ -49,7 +52,7 @@ func InToolset(name string) []string {
 
 // ToolsetOf is the toolset that a tool belongs to, or "".
 func ToolsetOf(tool string) string {
-	if strings.HasPrefix(tool, "kanban_") {
+	if strings.HasPrefix(tool, boardPrefix) {
 		return "kanban"
 	}
 	for _, set := range toolsets {

@@ -164,7 +164,7 @@ func TestALostLeaseFencesItsWorkerOut(t *testing.T) {
 	id = add(s, "")
 	for _, want := range []Status{Ready, Blocked} {
 		must(s.Claim(id, "dies", time.Minute))
-		must(s.Reap(func(c Claim) bool { return c.Worker == "dies" }))
+		must(s.Reap(func(t Task) bool { return t.Claim.Worker == "dies" }))
 		wantStatus(t, s, id, want)
 	}
 }

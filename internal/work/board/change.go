@@ -22,13 +22,14 @@ func (x tx) change(id, kind, author, remark string, do func(tx, *Task) error) (T
 	if err != nil {
 		return task, err
 	}
-	wasFinished := task.letsChildrenGo()
+	wasFinished, wasRunning := task.letsChildrenGo(), task.Status == Running
 	if err := do(x, &task); err != nil {
 		return task, err
 	}
 	if task.Status != Running {
 		task.Claim = nil
 	}
+	task.Untold = (task.Untold || wasRunning) && task.Chat.Place != "" && (task.Status == Done || task.Status == Blocked)
 	if err := cmp.Or(x.save(task), x.log(task, kind, author, remark)); err != nil {
 		return task, err
 	}
@@ -57,6 +58,23 @@ func (s *Store) Edit(id, author string, edit func(*Spec) error) (Task, error) {
 			t.Before = nil
 		}
 		return t.validate()
+	})
+}
+
+// AcceptFiles takes the own files of a task's check as they now are.
+func (s *Store) AcceptFiles(id string) error {
+	return s.amend(id, func(t *Task) { t.Before = nil })
+}
+
+// amend changes a task's bookkeeping, and logs nothing.
+func (s *Store) amend(id string, do func(*Task)) error {
+	return s.write(func(x tx) error {
+		task, err := get(x, id)
+		if err != nil {
+			return err
+		}
+		do(&task)
+		return x.save(task)
 	})
 }
 

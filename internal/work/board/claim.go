@@ -84,14 +84,15 @@ func (s *Store) Begin(id string, run int, conversation string, before *journal.C
 	return s.during(id, run, func(_ tx, t *Task) { t.Conversation, t.Before = conversation, cmp.Or(t.Before, before) })
 }
 
-// Ending is how a run ended, if it did not finish its task.
+// Ending is how a run ended.
 type Ending string
 
 // The endings.
 const (
-	Stopped Ending = "stopped" // through no fault of the task's, which is ready again
-	Failed  Ending = "failed"  // it is tried again, until too many runs in a row have failed
-	Stuck   Ending = "blocked" // it needs somebody
+	Finished Ending = "finished" // it is for Complete, and End takes the others
+	Stopped  Ending = "stopped"  // through no fault of the task's, which is ready again
+	Failed   Ending = "failed"   // it is tried again, until too many runs in a row have failed
+	Stuck    Ending = "blocked"  // it needs somebody
 )
 
 // End gives a claim back.
@@ -119,14 +120,14 @@ func (t *Task) end(ending Ending, why string) {
 }
 
 // Reap takes back the tasks whose lease has run out, or whose worker is known to be dead. dead may be nil.
-func (s *Store) Reap(dead func(Claim) bool) (reaped []Task, err error) {
+func (s *Store) Reap(dead func(Task) bool) (reaped []Task, err error) {
 	err = s.write(func(x tx) error {
 		running, err := tasksWhere(x, `status = 'running'`)
 		if err != nil {
 			return err
 		}
 		for _, task := range running {
-			if task.Claim.Expires >= x.now && (dead == nil || !dead(*task.Claim)) {
+			if task.Claim.Expires >= x.now && (dead == nil || !dead(task)) {
 				continue
 			}
 			why := "its worker, " + task.Claim.Worker + ", is gone"
@@ -164,6 +165,9 @@ func (s *Store) Complete(ctx context.Context, id string, c Completion, check Che
 			return task, err
 		}
 		if shown = describe(task, ran); !ran.Green || ran.Verdict == journal.CheckAltered || ran.Command != task.Check {
+			if ran.Verdict == journal.CheckAltered {
+				shown += fmt.Sprintf(" The user accepts them by giving the check again, with `assay kanban edit %s --check CMD`.", id)
+			}
 			red := &Error{ErrRed, strings.TrimSpace(fmt.Sprintf("%s is not done. %s\n%s", id, shown, ran.Output))}
 			return task, errors.Join(red, s.write(func(x tx) error { return x.log(task, "check", c.Author, shown) }))
 		}

@@ -38,6 +38,18 @@ func eventsWhere(q querier, condition string, args ...any) ([]Event, error) {
 	return decode[Event](q, `SELECT json_set(doc, '$.seq', seq) FROM events WHERE `+condition+` ORDER BY seq`, args...)
 }
 
+// EventsAfter returns what has happened on every board since the event numbered seq.
+func (s *Store) EventsAfter(seq int64) ([]Event, error) {
+	events, err := eventsWhere(s.db, `seq > ?`, seq)
+	return events, s.explain(err)
+}
+
+// LastEvent is the number of the latest event, or 0.
+func (s *Store) LastEvent() (seq int64, err error) {
+	err = s.db.QueryRow(`SELECT coalesce(max(seq), 0) FROM events`).Scan(&seq)
+	return seq, s.explain(err)
+}
+
 // Detail is a task with all that surrounds it.
 type Detail struct {
 	Task     Task    `json:"task"`

@@ -63,6 +63,9 @@ type Spec struct {
 	MaxSeconds int           `json:"max_runtime_seconds,omitempty"` // of one run
 	MaxRetries int           `json:"max_retries,omitempty"`         // runs in a row that may fail before it is blocked
 
+	// Toolsets are those of the agent that made the task, if it did not have them all.
+	Toolsets []string `json:"toolsets,omitempty"`
+
 	Check       string `json:"check,omitempty"`
 	AgentsCheck bool   `json:"agents_check,omitempty"` // a model wrote it, so it has none of the user's rights
 }
@@ -79,6 +82,7 @@ type Task struct {
 	Key     string   `json:"idempotency_key,omitempty"`
 
 	CreatedBy   string `json:"created_by"`
+	ByAgent     bool   `json:"by_agent,omitempty"` // its words are a model's, not the user's
 	CreatedAt   int64  `json:"created_at"`
 	StartedAt   int64  `json:"started_at,omitempty"`
 	CompletedAt int64  `json:"completed_at,omitempty"`
@@ -89,8 +93,17 @@ type Task struct {
 	Failures     int    `json:"failures,omitempty"`     // in a row
 	Conversation string `json:"conversation,omitempty"` // of the latest run, in the assignee's journal
 
+	Chat   Chat `json:"chat,omitzero"`
+	Untold bool `json:"untold,omitempty"` // it is done or blocked, and Chat has yet to hear
+
 	// Before is the check as it was ahead of the first run, so that a later run cannot profit from changing its files.
 	Before *journal.Check `json:"check_before,omitempty"`
+}
+
+// Chat is where a task was asked for, and where its end is reported.
+type Chat struct {
+	Profile string `json:"profile"`
+	Place   string `json:"place"`
 }
 
 // Closed reports whether no more work will be done on the task.
@@ -125,7 +138,7 @@ func fits(what, s string, limit int) error {
 	return nil
 }
 
-// Create adds a task. It reads Board, Spec, Parents, Key, CreatedBy and Status, which may be
+// Create adds a task. It reads Board, Spec, Parents, Key, CreatedBy, ByAgent, Chat and Status, which may be
 // empty, Triage or Blocked. If an unarchived task on that board has the same key, it returns that one.
 func (s *Store) Create(draft Task) (task Task, err error) {
 	draft.Title, draft.Workspace = strings.TrimSpace(draft.Title), cmp.Or(draft.Workspace, Scratch)
@@ -146,7 +159,8 @@ func (s *Store) Create(draft Task) (task Task, err error) {
 			}
 			return err
 		}
-		task = Task{Board: name, Spec: draft.Spec, Status: cmp.Or(draft.Status, Ready), Key: draft.Key, CreatedBy: draft.CreatedBy, CreatedAt: x.now}
+		task = Task{Board: name, Spec: draft.Spec, Status: cmp.Or(draft.Status, Ready), Key: draft.Key,
+			CreatedBy: draft.CreatedBy, ByAgent: draft.ByAgent, Chat: draft.Chat, CreatedAt: x.now}
 		if task.ID, err = x.freeID(""); err != nil {
 			return err
 		}
