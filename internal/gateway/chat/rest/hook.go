@@ -72,10 +72,15 @@ func Refuse(w http.ResponseWriter, err error) {
 // Door lends the inbox that Listen was given to a webhook's handler. The zero value is shut.
 type Door struct{ inbox atomic.Pointer[chat.Inbox] }
 
+// Open lends an inbox until shut is called.
+func (d *Door) Open(inbox chat.Inbox) (shut func()) {
+	d.inbox.Store(&inbox)
+	return func() { d.inbox.CompareAndSwap(&inbox, nil) }
+}
+
 // Hold keeps the door open until ctx ends, and returns its error.
 func (d *Door) Hold(ctx context.Context, inbox chat.Inbox) error {
-	d.inbox.Store(&inbox)
-	defer d.inbox.CompareAndSwap(&inbox, nil)
+	defer d.Open(inbox)()
 	<-ctx.Done()
 	return ctx.Err()
 }
