@@ -19,10 +19,12 @@ type (
 	Job = cron.Job
 	// JobEdit is a change to one.
 	JobEdit = cron.Edit
+	// JobRun is one of its runs.
+	JobRun = journal.JobRun
 )
 
-// JobsDoNotRun is said wherever the user could expect a job to fire.
-const JobsDoNotRun = "This version of Assay stores jobs and does not run them. Leave Hermes running for those that you need."
+// JobsDoNotRun is said where the user could expect a job to fire, and nothing is there to start it.
+const JobsDoNotRun = "Jobs run only while the gateway does (`assay gateway install`), or when something calls `assay cron tick`."
 
 // Jobs is the home's scheduled jobs.
 func (a *App) Jobs() cron.Book { return cron.Book{Store: a.Store} }
@@ -87,7 +89,12 @@ func (a *App) EditJob(ctx context.Context, folder, ref string, edit JobEdit) (Jo
 
 // PauseJob holds a job back.
 func (a *App) PauseJob(ref string) (Job, error) {
-	return a.changeJob(ref, func(job *Job) error { job.Pause(); return nil })
+	return a.changeJob(ref, func(job *Job) error {
+		if job.Pause(); job.Author == journal.JobByAgent {
+			job.Author = journal.JobByUser // so that the agent cannot resume it unasked
+		}
+		return nil
+	})
 }
 
 // ResumeJob lets a job run again.
@@ -101,6 +108,7 @@ func (a *App) RemoveJob(ref string) (Job, error) {
 	if err != nil {
 		return job, err
 	}
+	_ = os.Remove(a.Home.monitorCopy(job.ID)) // most jobs have none
 	grants, err := a.JobGrants(job.ID)
 	for _, g := range grants {
 		_, failure := a.Grants().Remove(g.ID)
@@ -122,7 +130,7 @@ func (a *App) editJob(ctx context.Context, job *Job, folder string, edit JobEdit
 	if err := a.Jobs().Apply(job, edit); err != nil {
 		return err
 	}
-	texts := []string{job.Name, job.Prompt, job.Monitor, job.Script, job.Model, job.Provider, job.BaseURL}
+	texts := []string{job.Name, job.Prompt, job.Monitor, job.Script, job.Check, job.Model, job.Provider, job.BaseURL}
 	if err := a.Home.refuseKeys("the job", slices.Concat(texts, job.Deliver, job.FailureDeliver)...); err != nil {
 		return err
 	}
@@ -134,6 +142,9 @@ func (a *App) editJob(ctx context.Context, job *Job, folder string, edit JobEdit
 	}
 	if err == nil && edit.Monitor != nil && job.Monitor != "" && !cron.IsURL(job.Monitor) {
 		job.Monitor, err = a.Home.findScript(folder, job.Monitor)
+	}
+	if err == nil && edit.Check != nil && job.Check != "" {
+		err = ValidateGoal(journal.Goal{Checks: []string{job.Check}})
 	}
 	if err == nil && edit.Provider != nil && job.Provider != "" {
 		err = checkProviderChange(config.Change{Key: "job.provider", Value: job.Provider})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/guard/policy"
@@ -21,6 +22,17 @@ func (a *App) JobGrants(id string) ([]Grant, error) {
 	return slices.DeleteFunc(grants, func(g Grant) bool { return g.Job != id }), err
 }
 
+// ExposedScript returns a script that runs with grants of its job's own, and lies where the agent might change it.
+func (a *App) ExposedScript(job Job) (string, error) {
+	scripts := slices.DeleteFunc(cron.Scripts(job.Job), filepath.IsLocal)
+	scripts = slices.DeleteFunc(scripts, func(path string) bool { return isWithin(path, a.Home.scripts()) })
+	grants, err := a.JobGrants(job.ID)
+	if len(scripts) == 0 || len(grants) == 0 {
+		return "", err
+	}
+	return scripts[0], err
+}
+
 // JobLacks returns what a job seems to need and has not been granted.
 func (a *App) JobLacks(ctx context.Context, job Job) (journal.Grant, error) {
 	material := cron.Material{Job: job.Job, Scripts: map[string]string{}}
@@ -30,7 +42,7 @@ func (a *App) JobLacks(ctx context.Context, job Job) (journal.Grant, error) {
 		}
 	}
 	for _, script := range cron.Scripts(job.Job) {
-		material.Scripts[script], _ = readScript(a.Home.scriptPath(script)) // likewise
+		material.Scripts[script], _ = a.Home.readJobScript(script) // likewise
 	}
 	if err := a.Home.unlock(); err != nil {
 		return journal.Grant{}, err
@@ -59,6 +71,17 @@ func (a *App) jobNeeds(material cron.Material, secrets []string) journal.Grant {
 		}
 	}
 	return needs
+}
+
+// readJobScript keeps off the home's databases, to which a script may have been made a link.
+func (h Home) readJobScript(name string) (string, error) {
+	path, err := filepath.EvalSymlinks(h.scriptPath(name))
+	if err != nil {
+		return "", err
+	} else if h.isDatabase(path) {
+		return "", fmt.Errorf("%s is one of Assay's own files", path)
+	}
+	return readScript(path)
 }
 
 func readScript(path string) (string, error) {

@@ -32,10 +32,15 @@ func cronCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return reportJob(ctx, c, a, job)
+			current, err := a.CurrentJobs(job.ID)
+			if err != nil {
+				return err
+			}
+			return reportJob(ctx, c, a, current[0])
 		}),
 	}
-	return group("cron", "Scheduled jobs, which this version stores and does not run", list, show, cronCreateCommand(c), cronEditCommand(c), cronNextCommand(c),
+	return group("cron", "Scheduled jobs", list, show, cronCreateCommand(c), cronEditCommand(c), cronNextCommand(c),
+		cronRunCommand(c), cronTickCommand(c), cronRunsCommand(c), cronStatusCommand(c),
 		change("pause", "Hold a job back", "Paused", (*app.App).PauseJob),
 		change("resume", "Enable a paused job", "Resumed", (*app.App).ResumeJob),
 		change("remove", "Delete a job and its grants", "Removed", (*app.App).RemoveJob, "rm", "delete"),
@@ -47,8 +52,10 @@ func changeJob(c *console, a *app.App, done string, do func(*app.App, string) (a
 	if err != nil {
 		return err
 	}
-	if job.Enabled && !job.Removed {
-		defer c.notice(app.JobsDoNotRun)
+	if job.Finished {
+		defer c.notice("No time is left in its schedule. Give it another with `assay cron edit " + job.ID + " --schedule SCHEDULE`.")
+	} else if job.Enabled && !job.Removed {
+		defer warnIfUntended(c, a)
 	}
 	return c.report(job, func() { c.printf("%s %s.", done, job.Name) })
 }

@@ -14,7 +14,7 @@ import (
 func cronCreateCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create SCHEDULE [PROMPT]", Aliases: []string{"add"}, Short: "Add a job",
-		Long: `Store a job for the current folder. This version does not run jobs.
+		Long: `Add a job for the current folder. The gateway runs it, or ` + "`assay cron tick`" + `.
 
 A schedule is "every 30m", "every monday 9am", "weekdays at 8:30", a cron
 expression such as "0 9 * * 1-5", or for one run "in 2h" or "2027-01-15 09:00".`,
@@ -106,6 +106,7 @@ func jobFlags(cmd *cobra.Command) func() app.JobEdit {
 	word(&edit.Zone, "tz", "the time `ZONE`; by default this machine's")
 	word(&edit.Script, "script", "run this `FILE` first, and give the model its output")
 	word(&edit.Monitor, "monitor", "wake the model only when this script or `URL` shows something new")
+	word(&edit.Check, "check", "a run succeeds only if this `COMMAND` then exits 0")
 	word(&edit.Workdir, "workdir", "the `FOLDER` to work in; empty for one of its own")
 	word(&edit.Model, "model", "use the model of this `NAME`")
 	word(&edit.Provider, "provider", "and the provider of this `NAME`")

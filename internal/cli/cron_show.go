@@ -13,7 +13,7 @@ import (
 )
 
 func listJobs(c *console, a *app.App) error {
-	jobs, err := a.Jobs().List()
+	jobs, err := a.CurrentJobs("")
 	if err != nil {
 		return err
 	}
@@ -22,18 +22,27 @@ func listJobs(c *console, a *app.App) error {
 			c.progress("There are no jobs. Add one with `assay cron create SCHEDULE PROMPT`.")
 			return
 		}
-		rows := [][]string{{"ID", "NAME", "SCHEDULE", "STATE", "NEXT DUE", "IN HERMES"}}
+		rows := [][]string{{"ID", "NAME", "SCHEDULE", "STATE", "NEXT DUE", "LAST RUN"}}
 		for _, job := range jobs {
 			rows = append(rows, []string{job.ID, text.Line(job.Name, 40), job.Schedule, jobState(job), nextRun(job), lastRun(job)})
 		}
 		c.table(rows)
 		if slices.ContainsFunc(jobs, func(job app.Job) bool { return job.Enabled }) {
-			c.notice(app.JobsDoNotRun)
+			warnIfUntended(c, a)
 		}
 	})
 }
 
+func warnIfUntended(c *console, a *app.App) {
+	if !a.JobsAreTended() {
+		c.notice(app.JobsDoNotRun)
+	}
+}
+
 func jobState(job app.Job) string {
+	if job.Finished {
+		return "finished"
+	}
 	switch job.Hold {
 	case "":
 		return "enabled"
@@ -51,6 +60,20 @@ func nextRun(job app.Job) string {
 }
 
 func lastRun(job app.Job) string {
+	switch {
+	case job.Running:
+		return "running"
+	case job.Failures > 1:
+		return fmt.Sprintf("failed %d times running", job.Failures)
+	case job.Last != nil:
+		return string(job.Last.Status) + " " + job.Last.Started.Local().Format(minuteLayout)
+	case !job.LastRun.IsZero():
+		return "in Hermes, " + lastImportedRun(job)
+	}
+	return ""
+}
+
+func lastImportedRun(job app.Job) string {
 	switch {
 	case job.LastRun.IsZero():
 		return ""
@@ -72,7 +95,12 @@ func reportJob(ctx context.Context, c *console, a *app.App, job app.Job) error {
 		return err
 	}
 	if job.Enabled {
-		c.notice(app.JobsDoNotRun)
+		warnIfUntended(c, a)
+	}
+	if exposed, err := a.ExposedScript(job); err != nil {
+		return err
+	} else if exposed != "" {
+		c.notice("Whatever can change " + exposed + " can use this job's grants. The agent cannot change a script in the scripts folder of Assay's home.")
 	}
 	if flags := grantFlags(lacks); flags != "" {
 		c.notice("Nobody can be asked during a run, and this job seems to need more than it has. To allow that:\n  assay grants add --job " + job.ID + flags)
@@ -85,13 +113,16 @@ func showJob(c *console, job app.Job) {
 	rows := [][]string{
 		{"Job", job.Name + " (" + job.ID + ")"},
 		{"State", jobState(job)},
-		{"Schedule", job.Schedule + ", " + job.Zone + when(job.StopAfter > 0, ", "+text.Count(job.StopAfter, "run")+" left")},
+		{"Schedule", job.Schedule + ", " + job.Zone + when(job.StopAfter > 0, ", "+text.Count(job.RunsLeft, "run")+" left")},
 		{"Next due", nextRun(job)},
-		{"In Hermes", strings.TrimSuffix(lastRun(job)+": "+job.LastError, ": ")},
+		{"Last run", when(job.Last != nil, lastRun(job))},
+		{"Made by", when(job.Author == journal.JobByAgent, "the agent")},
+		{"In Hermes", strings.TrimSuffix(lastImportedRun(job)+": "+job.LastError, ": ")},
 		{"Folder", cmp.Or(job.Workdir, "one of its own")},
 		{"Skills", strings.Join(job.Skills, ", ")},
 		{"Script", job.Script + when(job.NoAgent, ", with no agent")},
 		{"Monitor", job.Monitor},
+		{"Check", job.Check},
 		{"Context from", strings.Join(job.ContextFrom, ", ")},
 		{"Toolsets", strings.Join(job.Toolsets, ", ")},
 		{"Model", strings.TrimSpace(job.Model + " " + job.Provider + " " + job.BaseURL)},

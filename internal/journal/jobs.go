@@ -18,11 +18,13 @@ type Job struct {
 	Anchor    time.Time `json:"anchor,omitzero"`      // an interval is counted from here
 	Since     time.Time `json:"since,omitzero"`       // when it was last scheduled or resumed: no earlier time is owed
 	StopAfter int       `json:"stop_after,omitempty"` // this many scheduled runs in Assay
+	RanBefore int       `json:"ran_before,omitempty"` // those that came before StopAfter was set, and do not count
 
 	Prompt      string   `json:"prompt,omitempty"`
 	Skills      []string `json:"skills,omitempty"`
 	Script      string   `json:"script,omitempty"`  // absolute, or within the home's scripts
 	Monitor     string   `json:"monitor,omitempty"` // a script or a URL
+	Check       string   `json:"check,omitempty"`   // always the user's own
 	NoAgent     bool     `json:"no_agent,omitempty"`
 	ContextFrom []string `json:"context_from,omitempty"` // ids
 	Workdir     string   `json:"workdir,omitempty"`
@@ -51,6 +53,7 @@ type JobAuthor string
 // The authors of jobs.
 const (
 	JobByUser   JobAuthor = "user"
+	JobByAgent  JobAuthor = "agent"
 	JobByImport JobAuthor = "import"
 )
 

@@ -198,6 +198,10 @@ func emptyBody(kind string) Body {
 		return new(MemoryAnswer)
 	case "job":
 		return new(Job)
+	case "job_progress":
+		return new(JobProgress)
+	case "job_output":
+		return new(JobOutput)
 	case "grant":
 		return new(Grant)
 	case "snapshot":

@@ -23,9 +23,14 @@ func (b Book) List() ([]Job, error) {
 	versions, err := b.Versions()
 	jobs := []Job{}
 	for _, version := range versions {
-		if !version.Removed {
-			jobs = append(jobs, describe(version, b.Store.Now()))
+		if version.Removed {
+			continue
 		}
+		job, err := b.describe(version)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, job)
 	}
 	return jobs, err
 }
@@ -58,7 +63,7 @@ func (b Book) Find(ref string) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	return describe(version, b.Store.Now()), nil
+	return b.describe(version)
 }
 
 func find(versions []journal.Job, ref string) (journal.Job, error) {
@@ -83,7 +88,7 @@ func find(versions []journal.Job, ref string) (journal.Job, error) {
 	return journal.Job{}, mistakef("there is no job %q", text.Line(ref, MaxNameLength))
 }
 
-// locked runs do while no other process changes a job.
+// locked runs do while no other process changes a job or records a run.
 func (b Book) locked(do func() error) error {
 	for deadline := time.Now().Add(lockPatience); ; time.Sleep(5 * time.Millisecond) {
 		release, err := b.Store.Claim("jobs")
@@ -114,7 +119,9 @@ func (b Book) Change(ref string, edit func(*Job) error) (job Job, err error) {
 			if err != nil {
 				return err
 			}
-			job = describe(version, b.Store.Now())
+			if job, err = b.describe(version); err != nil {
+				return err
+			}
 		}
 		name := job.Name
 		if err := edit(&job); err != nil {
@@ -130,8 +137,8 @@ func (b Book) Change(ref string, edit func(*Job) error) (job Job, err error) {
 		if err := b.Store.AppendToHome(&job.Job); err != nil {
 			return err
 		}
-		job = describe(job.Job, b.Store.Now())
-		return nil
+		job, err = b.describe(job.Job)
+		return err
 	})
 	return job, err
 }

@@ -20,11 +20,14 @@ type Edit struct {
 	Script, Monitor, Workdir     *string
 	Model, Provider, BaseURL     *string
 	Deliver, FailureDeliver      *string
+	Check                        *string
 
 	Skills, ContextFrom, Toolsets *[]string
 
 	Repeat  *int // scheduled runs from now on; 0 for no limit
 	NoAgent *bool
+
+	Place string // the chat in which the change is asked for, which origin stands for
 }
 
 func newID() string {
@@ -37,7 +40,7 @@ func newID() string {
 func (b Book) Apply(job *Job, e Edit) error {
 	for to, from := range map[*string]*string{
 		&job.Name: e.Name, &job.Prompt: e.Prompt, &job.Script: e.Script, &job.Monitor: e.Monitor, &job.Workdir: e.Workdir,
-		&job.Model: e.Model, &job.Provider: e.Provider, &job.BaseURL: e.BaseURL,
+		&job.Model: e.Model, &job.Provider: e.Provider, &job.BaseURL: e.BaseURL, &job.Check: e.Check,
 	} {
 		if from != nil {
 			*to = strings.TrimSpace(*from)
@@ -50,7 +53,7 @@ func (b Book) Apply(job *Job, e Edit) error {
 	}
 	for to, from := range map[*[]string]*string{&job.Deliver: e.Deliver, &job.FailureDeliver: e.FailureDeliver} {
 		if from != nil {
-			*to = Targets(*from)
+			*to = targetsFrom(*from, e.Place)
 		}
 	}
 	job.Name = text.Printable(strings.Join(strings.Fields(job.Name), " "))
@@ -93,7 +96,9 @@ func (j *Job) setTimes(e Edit, now time.Time) error {
 		if *e.Repeat < 0 || *e.Repeat > most {
 			return mistakef("the number of runs is from 1 to %d, or 0 for no limit", most)
 		}
-		j.StopAfter = *e.Repeat
+		if j.StopAfter, j.RanBefore = *e.Repeat, j.state.Scheduled; j.Finished {
+			j.Since = now // the times at which it had no run left are not owed
+		}
 	}
 	if e.Schedule == nil && e.Zone == nil && j.Schedule != "" {
 		return nil
@@ -114,6 +119,9 @@ func (j *Job) setTimes(e Edit, now time.Time) error {
 	}
 	if !schedule.once.IsZero() && !schedule.once.After(now) {
 		return mistakef("%s has passed; it is now %s", schedule, now.In(zone).Format(time.RFC3339))
+	}
+	if e.Schedule != nil && e.Repeat == nil && j.Finished {
+		j.RanBefore = j.state.Scheduled // it starts afresh
 	}
 	j.Schedule, j.Zone, j.Since, j.Anchor = schedule.String(), zone.String(), now, now.Truncate(time.Second)
 	return nil

@@ -1,5 +1,5 @@
-// Package cron keeps scheduled jobs and works out when they are due. It does not run them.
-// Each version of a job is an entry of the journal.
+// Package cron keeps scheduled jobs, and starts each once when it is due.
+// Each version of a job, and each step of a run, is an entry of the journal.
 package cron
 
 import (
@@ -25,8 +25,11 @@ const (
 	maxListed      = 32 // skills, sources or targets of one job
 )
 
-// Local is the target that is no chat.
-const Local = "local"
+// The targets that name no chat.
+const (
+	Local  = "local"  // none at all
+	Origin = "origin" // the one in which it is said
+)
 
 // ErrInvalid is matched by the errors that the caller can mend.
 var ErrInvalid = errors.New("invalid job")
@@ -42,24 +45,48 @@ func mistakef(format string, args ...any) error { return mistake(fmt.Sprintf(for
 type Job struct {
 	journal.Job
 
-	Enabled bool      `json:"enabled"`
-	Next    time.Time `json:"next_due,omitzero"` // of one that is enabled
-	Problem string    `json:"problem,omitempty"` // why its schedule cannot be read
+	Enabled  bool            `json:"enabled"`
+	Finished bool            `json:"finished,omitempty"`  // no time is left in its schedule
+	Next     time.Time       `json:"next_due,omitzero"`   // of one that is enabled; in the past if a run is owed
+	RunsLeft int             `json:"runs_left,omitempty"` // if they are limited
+	Problem  string          `json:"problem,omitempty"`   // why its schedule cannot be read
+	Running  bool            `json:"running,omitempty"`
+	Last     *journal.JobRun `json:"last_run,omitempty"`
+	Failures int             `json:"failures,omitempty"` // in a row
+
+	state journal.JobState
 }
 
-func describe(version journal.Job, now time.Time) Job {
-	job := Job{Job: version, Enabled: version.Hold == ""}
-	var schedule Schedule
+func (b Book) describe(version journal.Job) (Job, error) {
+	progress, err := b.Store.JobProgress(version.ID, 0)
+	job := Job{Job: version, Running: progress.State.Open != 0, Failures: progress.State.Failures, state: progress.State}
+	if progress.Number > 0 {
+		job.Last = &progress.JobRun
+	}
+	if job.StopAfter > 0 {
+		job.RunsLeft = max(0, job.RanBefore+job.StopAfter-job.state.Scheduled)
+	}
+	schedule, unreadable := b.scheduleOf(version)
+	switch {
+	case unreadable != nil:
+		job.Problem = unreadable.Error()
+	case job.Hold != "" || job.Removed:
+	case job.StopAfter > 0 && job.RunsLeft == 0:
+		job.Finished = true
+	default:
+		job.Next = schedule.Next(slices.MaxFunc([]time.Time{job.Since, job.state.Claimed}, time.Time.Compare), job.Anchor)
+		job.Finished = job.Next.IsZero()
+	}
+	job.Enabled = job.Hold == "" && !job.Finished
+	return job, err
+}
+
+func (b Book) scheduleOf(job journal.Job) (Schedule, error) {
 	zone, err := Zone(job.Zone)
-	if err == nil {
-		schedule, err = Parse(job.Schedule, zone, now)
-	}
 	if err != nil {
-		job.Problem = err.Error()
-	} else if job.Enabled {
-		job.Next = schedule.Next(now, job.Anchor)
+		return Schedule{}, err
 	}
-	return job
+	return Parse(job.Schedule, zone, b.Store.Now())
 }
 
 // IsURL tells a monitor that is fetched from one that is run.
@@ -85,6 +112,8 @@ func Validate(job journal.Job) error {
 		return mistakef("a job with no agent needs a script")
 	case job.NoAgent && job.Monitor != "":
 		return mistakef("a monitor wakes the agent, so a job with no agent cannot have one")
+	case job.NoAgent && job.Check != "":
+		return mistakef("a check judges the agent's work, so a job with no agent cannot have one; let its script exit with an error")
 	case job.Prompt == "" && len(job.Skills) == 0 && job.Script == "":
 		return mistakef("the job has nothing to do; give it a prompt, a skill or a script")
 	}
@@ -101,14 +130,17 @@ func Validate(job journal.Job) error {
 }
 
 // Targets reads a list of places to deliver to, with commas between them.
-func Targets(list string) (targets []string) {
+func Targets(list string) []string { return targetsFrom(list, "") }
+
+// targetsFrom is Targets for a list that was written in the chat place. A terminal is none.
+func targetsFrom(list, place string) (targets []string) {
 	for target := range strings.SplitSeq(list, ",") {
 		platform, chat, named := strings.Cut(strings.TrimSpace(target), ":")
 		if target = strings.ToLower(platform); named {
 			target += ":" + chat
 		}
-		if target == "origin" { // a terminal has no chat to answer in
-			target = Local
+		if target == Origin {
+			target = cmp.Or(place, Local)
 		}
 		if target != "" && !slices.Contains(targets, target) {
 			targets = append(targets, target)

@@ -1,0 +1,195 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/agent"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/replay"
+	"github.com/assay-agent/assay/internal/llm"
+	"github.com/assay-agent/assay/internal/memory/directive"
+	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/work/cron"
+)
+
+// converse has the agent do the job, in a new conversation.
+func (r *jobRun) converse(ctx context.Context) error {
+	if _, err := r.unattendedRoom(); err != nil {
+		return err
+	}
+	session, input, err := r.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	refusals := &refusalLog{Approver: session.agent.Door.Approver}
+	session.agent.Door.Approver = refusals
+
+	// A change counts as seen from here, so that a crash does not have it acted on twice.
+	unseen := r.run.Seen
+	if r.shown != nil {
+		r.run.Seen = cron.Fingerprint(r.run.Job.Monitor, *r.shown)
+	}
+	if err := r.run.Wake(session.ID()); err != nil {
+		r.run.Seen = unseen
+		return err
+	}
+	answered := false
+	report := session.Send(ctx, input, func(event agent.Event) {
+		answered = answered || event.Entry != nil && event.Entry.Body.Kind() == (&journal.Reply{}).Kind()
+		r.hear(event)
+	})
+	if !answered {
+		r.run.Seen = unseen // nothing was done about it, so it is still news
+	} else if err := r.markSeen(); err != nil {
+		r.notice("What the monitor showed could not be kept for the next comparison: " + err.Error())
+	}
+	if _, err := r.Store.Conversation(session.ID()); errors.Is(err, journal.ErrNotFound) {
+		r.run.Conversation = "" // the turn did not begin
+	}
+	return r.settle(report, refusals.refused)
+}
+
+func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
+	job := r.run.Job
+	input := Input{Text: r.run.Task(), Piped: strings.TrimSpace(r.material.String()), Skills: job.Skills, Context: r.run.Brief()}
+	if err := r.adopt(job); err != nil {
+		return nil, input, err
+	}
+	record := journal.NewConversation(journal.PurposeJob, "", r.folder)
+	record.Title = job.Name
+	session, err := r.Start(record, User{Job: job.ID})
+	if err != nil {
+		return nil, input, err
+	}
+	worker := session.agent
+	worker.Door.Tools = worker.Door.Tools.Keeping(func(name string) bool { return name != directive.ToolName && name != "clarify" })
+	if worker.Model = r.withinDailyLimit(worker.Model); worker.Summarizer != nil {
+		worker.Summarizer = r.withinDailyLimit(worker.Summarizer)
+	}
+	worker.Limits.Time = cmp.Or(worker.Limits.Time, maxRunTime)
+
+	named, err := r.SkillCommand(ctx, job.Prompt)
+	if named != "" {
+		input.Skills = append(slices.Clip(input.Skills), named)
+	}
+	if checks := []string{job.Check}; err == nil && job.Check != "" {
+		err = session.SetGoal(ctx, journal.Goal{Checks: checks, Given: checks}, job.Prompt)
+	}
+	if err != nil {
+		session.Close()
+	}
+	return session, input, err
+}
+
+// adopt takes on the job's model and toolsets.
+func (r *jobRun) adopt(job journal.Job) (err error) {
+	if r.toolsets = nil; job.BaseURL == "" {
+		err = r.Override(Overrides{Provider: job.Provider, Model: job.Model})
+	} else if err = r.useProvider(cmp.Or(job.Provider, providerOf(r.Config.Model)), job.Model); err == nil {
+		r.Config.Model = r.Config.Role(config.Model{BaseURL: job.BaseURL}) // which sends no key to another host
+	}
+	if err != nil || len(job.Toolsets) == 0 {
+		return err
+	}
+	// An imported job may name toolsets that Assay lacks. It gets the rest, and never more.
+	known := []string{}
+	for _, name := range job.Toolsets {
+		if r.useToolsets([]string{name}) != nil {
+			r.notice("There is no toolset " + name + ".")
+		} else if known = append(known, r.toolsets...); r.toolsets == nil {
+			return nil
+		}
+		r.toolsets = nil
+	}
+	r.toolsets = known
+	return nil
+}
+
+// withinDailyLimit asks before each request, so that the limit stops a run in progress, and holds for runs side by side.
+func (a *App) withinDailyLimit(model llm.Model) llm.Model {
+	return &replay.Meter{Model: model, Budget: Cost{Tokens: math.MaxInt, USD: math.Inf(1)}, Wait: func(ctx context.Context) error {
+		room, err := a.unattendedRoom()
+		if err != nil || room.USD > 0 && room.Tokens > 0 {
+			return err
+		}
+		if priced := model.Info(ctx).Price != nil; priced == (room.USD == 0) {
+			return a.dailyLimit(priced)
+		}
+		return nil
+	}}
+}
+
+// hear keeps what a user at the terminal would have been told.
+func (r *jobRun) hear(event agent.Event) {
+	if event.Entry == nil {
+		if event.Delta.Kind == llm.DeltaNotice {
+			r.notice(event.Delta.Text)
+		}
+		return
+	}
+	switch body := event.Entry.Body.(type) {
+	case *journal.Notice:
+		r.notice(body.Text)
+	case *journal.Result:
+		for _, note := range body.Notes {
+			if note.TellUser {
+				r.notice(note.Text)
+			}
+		}
+	}
+}
+
+// settle gives the run the result of its turn.
+func (r *jobRun) settle(report Report, refused []string) error {
+	run := r.run
+	run.Usage = report.Usage
+	for _, reason := range refused {
+		r.notice("A call was refused, because it " + reason + ". `assay grants add --job " + run.Job.ID + "` allows more.")
+	}
+	for _, id := range report.ToApprove {
+		r.notice("The skill " + id + " has been used with no trouble. If it does what you want: assay skills approve " + id)
+	}
+	switch answer := strings.TrimSpace(report.Answer); {
+	case report.Status == journal.StatusCheckFailed:
+		run.Status = journal.RunCheckFailed
+		for _, check := range report.Goal.Checks {
+			run.Reason += strings.TrimSpace(check.Describe() + "\n" + check.Output)
+		}
+	case report.Diagnostic != nil:
+		run.Status, run.Reason = journal.RunHalted, report.Diagnostic.Reason
+	case report.Status != journal.StatusDone:
+		return errors.New(cmp.Or(report.Error, "the turn was "+string(report.Status)))
+	case answer == "":
+		return errors.New("the model's reply was empty")
+	case cron.IsSilent(answer) && len(refused) > 0: // or a job that can do nothing would look like one with no news
+		return &Problem{Cause: "it had nothing to say after a call was refused, which " + refused[0], Advice: "`assay grants add --job " + run.Job.ID + "` allows more."}
+	case cron.IsSilent(answer):
+		return r.quiet("the model has no news", nil)
+	case len(report.Unverified) > 0:
+		run.Status, run.Output = journal.RunDone, answer+"\n\nNothing on record supports: "+strings.Join(report.Unverified, "; ")
+	default:
+		run.Status, run.Output = journal.RunDone, answer
+	}
+	return nil
+}
+
+// refusalLog notes the calls that no standing grant covered.
+type refusalLog struct {
+	tool.Approver
+	refused []string
+}
+
+func (l *refusalLog) Approve(ctx context.Context, call tool.Call, asks []tool.Decision) error {
+	err := l.Approver.Approve(ctx, call, asks)
+	if err != nil {
+		l.refused = append(l.refused, tool.Reasons(asks))
+	}
+	return err
+}
