@@ -106,3 +106,16 @@ func (a *App) jobsNeeding() (func(skill.Skill) []string, error) {
 	}
 	return func(s skill.Skill) []string { return slices.Compact(slices.Concat(named[s.Name], named[s.ID])) }, err
 }
+
+// GrantFlags spells a grant as the flags of `assay grants add`.
+func GrantFlags(g journal.Grant) (flags string) {
+	for i, values := range [][]string{g.Secrets, g.Paths, g.Commands} {
+		for _, value := range values {
+			if i > 0 {
+				value = text.ShellQuote(value)
+			}
+			flags += " --" + []string{"secret", "path", "command"}[i] + " " + value
+		}
+	}
+	return flags
+}

@@ -102,7 +102,7 @@ func reportJob(ctx context.Context, c *console, a *app.App, job app.Job) error {
 	} else if exposed != "" {
 		c.notice("Whatever can change " + exposed + " can use this job's grants. The agent cannot change a script in the scripts folder of Assay's home.")
 	}
-	if flags := grantFlags(lacks); flags != "" {
+	if flags := app.GrantFlags(lacks); flags != "" {
 		c.notice("Nobody can be asked during a run, and this job seems to need more than it has. To allow that:\n  assay grants add --job " + job.ID + flags)
 	}
 	return nil
@@ -133,16 +133,4 @@ func showJob(c *console, job app.Job) {
 	for _, row := range slices.DeleteFunc(append(rows, []string{"Prompt", job.Prompt}), func(row []string) bool { return row[1] == "" }) {
 		c.printf("%-*s%s", len(margin), row[0], text.Indent(row[1], margin)[len(margin):]) // whole, since it is what the user approves
 	}
-}
-
-func grantFlags(g journal.Grant) (flags string) {
-	for i, values := range [][]string{g.Secrets, g.Paths, g.Commands} {
-		for _, value := range values {
-			if i > 0 {
-				value = text.ShellQuote(value)
-			}
-			flags += " --" + []string{"secret", "path", "command"}[i] + " " + value
-		}
-	}
-	return flags
 }
