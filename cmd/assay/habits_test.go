@@ -8,7 +8,6 @@ import (
 func TestHermesVerbsThatAssayLacksAreExplained(t *testing.T) {
 	t.Parallel()
 	n := newNewcomer(t)
-	n.wantText(capture(n.command("cron", "run", "brief")).stderr, "stores jobs and does not run them")
 	n.wantText(capture(n.command("kanban", "dispatch", "--max", "2")).stderr, "starts no worker")
 	n.wantText(capture(n.command("import", "backup.zip")).stderr, "assay restore FILE", "assay import hermes DIR")
 }

@@ -65,6 +65,9 @@ func (t *jobTool) gains(job journal.Job) (gains []string, err error) {
 	if job.Check != "" {
 		gains = append(gains, "has a check that counts as yours")
 	}
+	if job.BaseURL != "" {
+		gains = append(gains, "sends its work to "+job.BaseURL)
+	}
 	if elsewhere && !isWithin(job.Workdir, here) {
 		gains = append(gains, "works in "+job.Workdir)
 	}
