@@ -120,7 +120,7 @@ type Switch interface {
 
 // Limiter is a rig that can refuse a message as too fast.
 type Limiter interface {
-	// Limit has the platform refuse the bot's next message, and returns the wait that it will name, or 0 for none.
+	// Limit has the platform refuse the bot's next message, and returns the wait that it will name, or 0 if it cannot say.
 	Limit() (time.Duration, error)
 }
 

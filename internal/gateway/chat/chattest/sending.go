@@ -21,6 +21,7 @@ var hostile = []string{
 func showsTextAndPingsNobody(b *Bot) {
 	room, to := b.converse(b.widest())
 	id := b.Send(chat.Outgoing{Address: to, Text: "See " + strings.Join(hostile, " ")})
+	b.See(room, "See ")
 	b.Send(chat.Outgoing{Address: to, Text: "one\r\nQUIT :two\r\n.\r\nBcc: three"})
 	b.expectHarmless(b.See(room, "Bcc: three"), append([]string{"one", "QUIT :two"}, hostile...))
 	if editor, ok := b.Adapter.(chat.Editor); ok {
@@ -236,13 +237,10 @@ func reportsLimits(b *Bot) {
 	_, err = b.Try(message)
 	b.expectFault("Send", err, chat.Limited)
 	_, wait := chat.FaultOf(err)
-	if want > 0 {
-		// A header counts in whole seconds.
-		if wait < want || wait > want+time.Second {
-			b.t.Fatalf("the wait is %s, want %s", wait, want)
-		}
-		time.Sleep(wait)
+	if want > 0 && (wait < want || wait > want+time.Second) { // a header counts in whole seconds
+		b.t.Fatalf("the wait is %s, want %s", wait, want)
 	}
+	time.Sleep(wait)
 	b.Send(message)
 	if got := read(b.See(room, message.Text)); strings.Count(got, message.Text) != 1 {
 		b.t.Errorf("the user sees %q", got)
