@@ -3,6 +3,7 @@ package chattest
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
@@ -10,6 +11,8 @@ import (
 
 // Run checks an adapter against the contract. The checks run in parallel, each with a new rig.
 func Run(t *testing.T, platform chat.Platform, newRig func(t *testing.T) Rig) {
+	var checks sync.WaitGroup
+	defer checks.Wait()
 	for _, check := range []struct {
 		name  string
 		run   func(*Bot)
@@ -42,13 +45,15 @@ func Run(t *testing.T, platform chat.Platform, newRig func(t *testing.T) Rig) {
 		{"dropped link", returnsOnDrop, []Ability{Drops}},
 		{"outage", hearsNothingInAnOutage, []Ability{Outages}},
 	} {
-		t.Run(check.name, func(t *testing.T) {
-			t.Parallel()
-			b := NewBot(t, platform, newRig(t))
-			for _, ability := range check.needs {
-				b.need(ability)
-			}
-			check.run(b)
+		// They mostly wait, so they are not held to the number of processors as t.Parallel would have it.
+		checks.Go(func() {
+			t.Run(check.name, func(t *testing.T) {
+				b := NewBot(t, platform, newRig(t))
+				for _, ability := range check.needs {
+					b.need(ability)
+				}
+				check.run(b)
+			})
 		})
 	}
 }
