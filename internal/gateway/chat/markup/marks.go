@@ -8,7 +8,7 @@ import (
 
 // Slack returns mrkdwn, in which <!channel> and <@user> are only text.
 func Slack(markdown string) string {
-	runs := parse(markdown)
+	runs := linkBare(parse(markdown))
 	for i := range runs {
 		runs[i].text = escape(runs[i].text)
 	}
@@ -24,7 +24,7 @@ func marked(runs []run) string {
 	for _, r := range runs {
 		switch {
 		case r.style&Block != 0:
-			r = run{text: "```\n" + strings.ReplaceAll(r.text, "``", "`"+zeroWidth+"`") + "\n```", style: Block}
+			r = run{text: fence("", r.text), style: Block}
 		case r.style&Code != 0 && strings.Contains(r.text, "`"):
 			r.style &^= Code
 		case r.style&Code == 0 && r.link == "":
@@ -32,23 +32,33 @@ func marked(runs []run) string {
 		}
 		flat = append(flat, r)
 	}
+	return markLines(flat, func(r run) []pair {
+		if r.link != "" {
+			return []pair{{"<" + strings.ReplaceAll(escape(r.link), "|", "%7C") + "|", ">"}}
+		}
+		return marksOf(r, "*", "_", "~")
+	})
+}
+
+func fence(language, code string) string {
+	return "```" + language + "\n" + strings.ReplaceAll(code, "```", "`"+zeroWidth+"`"+zeroWidth+"`"+zeroWidth) + "\n```"
+}
+
+func markLines(runs []run, pairsOf func(run) []pair) string {
 	var lines []string
-	for _, line := range splitLines(markQuotes(flat)) {
-		text, _ := nest(hug(line), marksOf)
+	for _, line := range splitLines(markQuotes(runs)) {
+		text, _ := nest(hug(line), pairsOf)
 		lines = append(lines, text)
 	}
 	return strings.Join(lines, "\n")
 }
 
-func marksOf(r run) []pair {
+func marksOf(r run, bold, italic, strike string) []pair {
 	var marks []pair
-	for i, mark := range []string{"*", "_", "~"} {
+	for i, mark := range []string{bold, italic, strike} {
 		if r.style&(Bold<<i) != 0 {
 			marks = append(marks, pair{mark, mark})
 		}
-	}
-	if r.link != "" {
-		return append(marks, pair{"<" + strings.ReplaceAll(escape(r.link), "|", "%7C") + "|", ">"})
 	}
 	if r.style&Code != 0 {
 		marks = append(marks, pair{"`", "`"})

@@ -6,6 +6,7 @@
 package markup
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -144,6 +145,51 @@ func spellLinks(runs []run) []run {
 		first = i + 1
 	}
 	return out
+}
+
+// linkBare makes links of the web addresses that stand in the text.
+func linkBare(runs []run) []run {
+	var out []run
+	for _, r := range runs {
+		rest, from := r.text, 0
+		for r.link == "" && r.style&(Code|Block) == 0 {
+			i := strings.Index(rest[from:], "http")
+			if i < 0 {
+				break
+			}
+			from += i
+			address := webAddress(rest[from:])
+			if address == "" {
+				from++
+				continue
+			}
+			out = append(out, run{text: rest[:from], style: r.style}, run{text: address, style: r.style, link: address})
+			rest, from = rest[from+len(address):], 0
+		}
+		r.text = rest
+		out = append(out, r)
+	}
+	return slices.DeleteFunc(out, func(r run) bool { return r.text == "" })
+}
+
+// webAddress returns the address that s starts with, less the punctuation of its sentence.
+func webAddress(s string) string {
+	if !strings.HasPrefix(s, "http://") && !strings.HasPrefix(s, "https://") {
+		return ""
+	}
+	if end := strings.IndexFunc(s, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(`<>"，。`, r)
+	}); end >= 0 {
+		s = s[:end]
+	}
+	trailing := ".,:;!?']"
+	if !strings.Contains(s, "(") {
+		trailing += ")"
+	}
+	if s = strings.TrimRight(s, trailing); !linkable(s) {
+		return ""
+	}
+	return s
 }
 
 // markQuotes starts each quoted line with "> ".

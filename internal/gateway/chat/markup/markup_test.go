@@ -58,6 +58,10 @@ func TestFormats(t *testing.T) {
 		{Slack, "<!channel> <@U1> [x](!here)", "&lt;!channel&gt; &lt;@U1&gt; [x](!here)"},
 		{Slack, "> **a\n> b**\n\n```\n<x>\n```", "> *a*\n> *b*\n\n```\n&lt;x&gt;\n```"},
 		{Slack, "see __init__.py, a_b_c, ~5 or ~6", "see `__init__.py,` a_b_c, ~5 or ~6"},
+		{Slack, "(see https://e.com/a_b?c&d).", "(see <https://e.com/a_b?c&amp;d|https://e.com/a_b?c&amp;d>)."},
+		{Discord, styles, "**Title**\n**b *i*** ~~s~~ `a<b` [l](<https://e.com/?a=1&b=2>)"},
+		{Discord, `__init__ a/*.go C:\x <@1> ||s|| https://e.com/a_b`, `\_\_init\_\_ a/\*.go C:\\x \<@1> \|\|s\|\| https://e.com/a_b`},
+		{Discord, "```go\na_b\n```\na|b\n-|-\n1|2", "```go\na_b\n```\n```\na | b\n--+--\n1 | 2\n```"},
 		{WhatsApp, styles, "*Title*\n*b _i_* ~s~ `a<b` l (https://e.com/?a=1&b=2)"},
 		{Disarm, "@room (@here) a@b.c @ x", "@\u200broom (@\u200bhere) a@b.c @ x"},
 	} {
@@ -99,7 +103,7 @@ func FuzzNothingIsLost(f *testing.F) {
 		for _, r := range parse(in) {
 			languages += r.language
 		}
-		for _, out := range []string{Plain(in), WhatsApp(in), Slack(in)} {
+		for _, out := range []string{Plain(in), WhatsApp(in), Slack(in), Discord(in)} {
 			for _, letter := range in {
 				if unicode.IsLetter(letter) && !strings.ContainsRune(out+languages, letter) {
 					t.Fatalf("%q became %q", in, out)

@@ -33,13 +33,6 @@ func listening(t *testing.T, kind chattest.Kind) (*telegramtest.Server, *chattes
 	return server, bot, bot.Listen(kind)
 }
 
-func expect(t *testing.T, err error, fault chat.Fault, words string) {
-	t.Helper()
-	if got, _ := chat.FaultOf(err); got != fault || !says(err, words) {
-		t.Errorf("got %v of fault %d, want %q of fault %d", err, got, words, fault)
-	}
-}
-
 func TestWhatUsersSend(t *testing.T) {
 	server, bot, room := listening(t, chattest.Group)
 	mine := bot.Send(chat.Outgoing{Address: room.Address, Text: "mine"})
@@ -107,13 +100,13 @@ func TestAnotherReaderIsNamed(t *testing.T) {
 	chattest.Eventually(t, "the poll to wait", func() bool { return server.Unconfirmed() == 0 })
 	second := chattest.NewBot(t, Platform(), server)
 	second.Start()
-	expect(t, first.Ended(), chat.Passing, "another program")
+	chattest.ExpectError(t, first.Ended(), chat.Passing, "another program")
 	second.Stop()
 
 	hooked := chattest.NewBot(t, Platform(), server.Hooked())
 	hooked.Listen(chattest.Private)
 	first.Start()
-	expect(t, first.Ended(), chat.Denied, hookVariable)
+	chattest.ExpectError(t, first.Ended(), chat.Denied, hookVariable)
 
 	hooked.Open(server.Settings()) // its own webhook it may remove
 	hooked.Start()
@@ -136,7 +129,7 @@ func TestRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := bot.Try(chat.Outgoing{Address: room.Address, Text: "hello"})
-	expect(t, err, chat.Closed, "blocked")
+	chattest.ExpectError(t, err, chat.Closed, "blocked")
 }
 
 func TestAPressIsAnsweredOnlyOnceStored(t *testing.T) {
