@@ -118,7 +118,7 @@ func (a *App) CurrentJobs(ref string) (jobs []Job, err error) {
 		jobs[0], err = a.Job(ref)
 	}
 	for i := 0; i < len(jobs) && err == nil; i++ {
-		jobs[i], err = a.scheduler(nil).Current(jobs[i])
+		jobs[i] = a.scheduler(nil).Current(jobs[i])
 	}
 	return jobs, err
 }
@@ -165,7 +165,7 @@ func (a *App) JobsStatus() (JobsStatus, error) {
 		if job.Running {
 			status.Running = append(status.Running, job.Name)
 		}
-		if job.Failures > 0 {
+		if job.Failures > 0 || job.Problem != "" {
 			status.Failing = append(status.Failing, job.Name)
 		}
 	}

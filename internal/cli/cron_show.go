@@ -53,7 +53,7 @@ func jobState(job app.Job) string {
 }
 
 func nextRun(job app.Job) string {
-	if job.Next.IsZero() {
+	if job.Next.IsZero() || job.Problem != "" {
 		return job.Problem
 	}
 	return job.Next.Format("Mon " + minuteLayout + " MST")

@@ -49,7 +49,7 @@ type Job struct {
 	Finished bool            `json:"finished,omitempty"`  // no time is left in its schedule
 	Next     time.Time       `json:"next_due,omitzero"`   // of one that is enabled; in the past if a run is owed
 	RunsLeft int             `json:"runs_left,omitempty"` // if they are limited
-	Problem  string          `json:"problem,omitempty"`   // why its schedule cannot be read
+	Problem  string          `json:"problem,omitempty"`   // why it cannot run
 	Running  bool            `json:"running,omitempty"`
 	Last     *journal.JobRun `json:"last_run,omitempty"`
 	Failures int             `json:"failures,omitempty"` // in a row

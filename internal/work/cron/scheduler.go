@@ -222,18 +222,24 @@ func (s *Scheduler) RunNow(ctx context.Context, ref string) (journal.JobRun, err
 }
 
 // Current returns a job as it stands once a run whose process died has been reported.
-func (s *Scheduler) Current(job Job) (Job, error) {
+func (s *Scheduler) Current(job Job) Job {
 	if job.state.Open == 0 {
-		return job, nil
+		return job
 	}
-	err := s.locked(func() (err error) {
-		var release func()
-		if job, release, err = s.take(job.Job); release != nil {
+	err := s.locked(func() error {
+		current, release, err := s.take(job.Job)
+		if release != nil {
 			release()
+		}
+		if err == nil {
+			job = current
 		}
 		return err
 	})
-	return job, err
+	if err != nil { // which must not keep the user from seeing their jobs
+		job.Running, job.Problem = false, err.Error()
+	}
+	return job
 }
 
 func (s *Scheduler) finish(ctx context.Context, run *Run) error {
