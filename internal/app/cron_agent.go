@@ -21,7 +21,11 @@ import (
 // converse has the agent do the job, in a new conversation.
 func (r *jobRun) converse(ctx context.Context) error {
 	if _, err := r.unattendedRoom(); err != nil {
-		return err
+		if _, isLimit := errors.AsType[*Problem](err); !isLimit {
+			return err
+		}
+		r.run.Status, r.run.Reason = journal.RunHalted, err.Error()
+		return nil
 	}
 	session, input, err := r.open(ctx)
 	if err != nil {
@@ -58,7 +62,7 @@ func (r *jobRun) converse(ctx context.Context) error {
 
 func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
 	job := r.run.Job
-	input := Input{Text: r.run.Task(), Piped: strings.TrimSpace(r.material.String()), Skills: job.Skills, Context: r.run.Brief()}
+	input := Input{Text: r.run.Task(), Piped: strings.TrimSpace(r.material.String()), Skills: job.Skills}
 	if err := r.adopt(job); err != nil {
 		return nil, input, err
 	}
@@ -68,12 +72,13 @@ func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
 	if err != nil {
 		return nil, input, err
 	}
+	session.role.said = r.run.Brief()
+	session.keepTools(func(name string) bool { return name != directive.ToolName && name != "clarify" })
 	worker := session.agent
-	worker.Door.Tools = worker.Door.Tools.Keeping(func(name string) bool { return name != directive.ToolName && name != "clarify" })
-	if worker.Model = r.withinDailyLimit(worker.Model); worker.Summarizer != nil {
-		worker.Summarizer = r.withinDailyLimit(worker.Summarizer)
-	}
 	worker.Limits.Time = cmp.Or(worker.Limits.Time, maxRunTime)
+	worker.Limits.Allowance = func() error { return r.mayAsk(ctx, worker.Model) }
+	// It estimates the use of a server that reports none, which the daily limit would not see.
+	worker.Model = &replay.Meter{Model: worker.Model, Budget: Cost{Tokens: math.MaxInt, USD: math.Inf(1)}}
 
 	named, err := r.SkillCommand(ctx, job.Prompt)
 	if named != "" {
@@ -110,20 +115,6 @@ func (r *jobRun) adopt(job journal.Job) (err error) {
 	}
 	r.toolsets = known
 	return nil
-}
-
-// withinDailyLimit asks before each request, so that the limit stops a run in progress, and holds for runs side by side.
-func (a *App) withinDailyLimit(model llm.Model) llm.Model {
-	return &replay.Meter{Model: model, Budget: Cost{Tokens: math.MaxInt, USD: math.Inf(1)}, Wait: func(ctx context.Context) error {
-		room, err := a.unattendedRoom()
-		if err != nil || room.USD > 0 && room.Tokens > 0 {
-			return err
-		}
-		if priced := model.Info(ctx).Price != nil; priced == (room.USD == 0) {
-			return a.dailyLimit(priced)
-		}
-		return nil
-	}}
 }
 
 // hear keeps what a user at the terminal would have been told.

@@ -1,6 +1,11 @@
 package app
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+
+	"github.com/assay-agent/assay/internal/llm"
+)
 
 // unattendedRoom is what jobs and board tasks may still spend today: dollars on
 // models with a price, and tokens on the others. With nothing left it is an error.
@@ -18,6 +23,18 @@ func (a *App) unattendedRoom() (Cost, error) {
 		return Cost{}, a.dailyLimit(false)
 	}
 	return room, nil
+}
+
+// mayAsk is unattendedRoom for one model, so that a limit of 0 lets no request through.
+func (a *App) mayAsk(ctx context.Context, model llm.Model) error {
+	room, err := a.unattendedRoom()
+	if err != nil || room.USD > 0 && room.Tokens > 0 {
+		return err
+	}
+	if priced := model.Info(ctx).Price != nil; priced == (room.USD == 0) {
+		return a.dailyLimit(priced)
+	}
+	return nil
 }
 
 func (a *App) dailyLimit(priced bool) error {
