@@ -23,6 +23,12 @@ const (
 	BackupPassphraseVariable = "ASSAY_BACKUP_PASSPHRASE"
 )
 
+// The variables that hold the key of Assay's own API, with which a command could approve itself.
+const (
+	APIKeyVariable       = "ASSAY_API_KEY"
+	HermesAPIKeyVariable = "API_SERVER_KEY"
+)
+
 // Keeper is safe for concurrent use.
 type Keeper struct {
 	*redact.Redactor
@@ -76,7 +82,8 @@ func (k *Keeper) learn(name, value string) {
 
 // IsMaster reports whether a variable unlocks other secrets. No command is ever given one.
 func IsMaster(name string) bool {
-	return name == PassphraseVariable || name == NewPassphraseVariable || name == BackupPassphraseVariable || slices.Contains(manager.TokenVariables(), name)
+	return name == PassphraseVariable || name == NewPassphraseVariable || name == BackupPassphraseVariable ||
+		name == APIKeyVariable || name == HermesAPIKeyVariable || slices.Contains(manager.TokenVariables(), name)
 }
 
 // Withhold treats variables as secrets whatever they are called, as a model's key must be.
