@@ -47,6 +47,9 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && !slices.Contains(c.Args(), "--help") && changesHomes(operands) {
 		return "profiles or backups"
 	}
+	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && operands[0].Text == "serve" {
+		return "API or who has its key"
+	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
 	})
