@@ -3,7 +3,6 @@ package chattest
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -32,20 +31,6 @@ func within(limit time.Duration, done func() bool) bool {
 		time.Sleep(pause)
 	}
 	return true
-}
-
-// Server returns the variable that says where a real server is. Without it the test is skipped, or fails in CI.
-func Server(t testing.TB, variable string) string {
-	t.Helper()
-	value := os.Getenv(variable)
-	if value == "" {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("%s is not set: this test needs a real server, which .ci/chat-servers starts", variable)
-	}
-	return value
 }
 
 // Inbox is a [chat.Inbox] in memory. Unlike the gateway's it keeps repeats, for tests to see.
