@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/chat/rest"
@@ -13,6 +14,9 @@ import (
 
 // Max bounds the cursor, and keeps catching up within a minute's allowance of requests.
 const Max = 40
+
+// MaxAge is how old a missed message may be and still be acted on.
+const MaxAge = 24 * time.Hour
 
 // Mark is the last message that was stored from a place.
 type Mark struct {
@@ -24,6 +28,11 @@ type Mark struct {
 // Marks belong in an adapter's cursor. The latest to be addressed is first.
 type Marks []Mark
 
+// After returns the id to read on from: the mark's, or the given one if that is later.
+func (m Mark) After(earliest string) string {
+	return slices.MaxFunc([]string{m.Last, earliest}, Compare)
+}
+
 // Compare orders ids that are growing numbers of the same form.
 func Compare(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
@@ -31,8 +40,9 @@ func (m Marks) index(place chat.Address) int {
 	return slices.IndexFunc(m, func(mark Mark) bool { return mark.Place.Chat == place.Chat && mark.Place.Thread == place.Thread })
 }
 
-// Note records a stored message. Only one that addressed the bot gives a place a mark, or keeps it from being forgotten.
-func (m *Marks) Note(place chat.Address, id string, addressed bool) {
+// Note records a stored message, and reports whether its place has a mark. Only a message
+// that addressed the bot gives it one, or keeps that from being forgotten.
+func (m *Marks) Note(place chat.Address, id string, addressed bool) (marked bool) {
 	mark, i := Mark{Place: place, Last: id}, m.index(place)
 	if i >= 0 {
 		if Compare(id, (*m)[i].Last) > 0 {
@@ -41,12 +51,13 @@ func (m *Marks) Note(place chat.Address, id string, addressed bool) {
 		mark = (*m)[i]
 	}
 	if !addressed {
-		return
+		return i >= 0
 	}
 	if i >= 0 {
 		*m = slices.Delete(*m, i, i+1)
 	}
 	*m = slices.Insert((*m)[:min(len(*m), Max-1)], 0, mark)
+	return true
 }
 
 // FallBehind marks every place as unread, unless an earlier catching up is still to be finished.

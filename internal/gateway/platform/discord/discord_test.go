@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -88,9 +89,14 @@ func TestTheSessionIsResumedAndNotStartedAgain(t *testing.T) {
 }
 
 func TestWhatCameAfterTheSessionEndedIsFetched(t *testing.T) {
-	server, bot, room := listening(t, chattest.Group)
+	server := discordtest.New(t)
+	server.SetFaults(discordtest.Faults{ClockBehind: 25 * time.Hour})
+	bot := chattest.NewBot(t, Platform(), server)
+	room := bot.Listen(chattest.Group)
 	bot.Open(server.Settings())
 	server.Expire()
+	bot.Say(room, chattest.Said{Text: "too old to act on", Mention: true})
+	server.SetFaults(discordtest.Faults{})
 	var want, got []string
 	for i := range 130 {
 		want = append(want, bot.Say(room, chattest.Said{Text: fmt.Sprint("missed #", i), Mention: true}))

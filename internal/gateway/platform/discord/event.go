@@ -106,8 +106,8 @@ func (l *listener) dispatch(ctx context.Context, f frame) (changed bool, err err
 	return false, nil
 }
 
-// take stores a message, and reports whether it addressed the bot.
-func (l *listener) take(ctx context.Context, m *message) (addressed bool, err error) {
+// take stores a message, and reports whether the cursor has changed.
+func (l *listener) take(ctx context.Context, m *message) (changed bool, err error) {
 	if m.Author.ID == "" || m.Author.Bot || m.Author.System || m.Webhook != "" || m.Type != discordgo.MessageTypeDefault && m.Type != discordgo.MessageTypeReply {
 		return false, nil
 	}
@@ -118,9 +118,7 @@ func (l *listener) take(ctx context.Context, m *message) (addressed bool, err er
 	if err := l.inbox.Receive(ctx, event); err != nil {
 		return false, err
 	}
-	addressed = event.Mentioned || !event.Address.Group
-	l.Marks.Note(chat.Address{Chat: m.Channel, Extra: m.Guild}, m.ID, addressed)
-	return addressed, nil
+	return l.Marks.Note(chat.Address{Chat: m.Channel, Extra: m.Guild}, m.ID, event.Mentioned || !event.Address.Group), nil
 }
 
 func (l *listener) written(ctx context.Context, m *message) chat.Incoming {
@@ -222,6 +220,11 @@ func (l *listener) interact(ctx context.Context, i *interaction) error {
 	return nil
 }
 
+// idAt is the lowest id of a moment. An id starts with the milliseconds since 2015.
+func idAt(moment time.Time) string {
+	return strconv.FormatInt(moment.Sub(time.Date(2015, time.January, 1, 0, 0, 0, 0, time.UTC)).Milliseconds()<<22, 10)
+}
+
 // catchUp reads what was written while there was no session.
 func (l *listener) catchUp(ctx context.Context) error {
 	return l.Marks.CatchUp(func(mark recent.Mark) error {
@@ -229,6 +232,7 @@ func (l *listener) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		mark.Last = mark.After(idAt(time.Now().Add(-recent.MaxAge)))
 		for range maxPages {
 			var page []*message
 			query := url.Values{"after": {mark.Last}, "limit": {strconv.Itoa(pageSize)}}

@@ -138,12 +138,10 @@ func (l *listener) dial(ctx context.Context) (time.Duration, error) {
 		address = l.URL
 	}
 	var err error
-	//nolint:bodyclose // the library closes it
-	if l.conn, _, err = websocket.Dial(ctx, strings.TrimSuffix(address, "/")+"/?v=10&encoding=json", &websocket.DialOptions{HTTPClient: rest.HTTP()}); err != nil {
+	if l.conn, err = l.api.Dial(ctx, strings.TrimSuffix(address, "/")+"/?v=10&encoding=json", nil); err != nil {
 		l.URL = "" // the general address can resume too
 		return 0, err
 	}
-	l.conn.SetReadLimit(chat.MaxEventBytes)
 	var hello struct {
 		Op   int `json:"op"`
 		Data struct {

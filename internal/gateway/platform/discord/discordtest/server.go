@@ -56,6 +56,7 @@ type Server struct {
 type Faults struct {
 	NoContentIntent bool // the application has not switched it on
 	NoACK           bool // heartbeats come fast, and go unanswered
+	ClockBehind     time.Duration
 	LoginsUsed      int
 	NoDirect        bool // users accept no direct messages
 }
@@ -74,7 +75,7 @@ type refusal struct {
 
 // New starts a server that lasts until the test ends.
 func New(t testing.TB) *Server {
-	s := &Server{token: rand.Text(), lastID: 1 << 60, channels: map[string]*channel{}, files: map[string][]byte{}, pending: map[string]string{}}
+	s := &Server{token: rand.Text(), channels: map[string]*channel{}, files: map[string][]byte{}, pending: map[string]string{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /gateway/", s.serveSocket)
 	mux.HandleFunc("GET /attachments/{id}", s.download)
@@ -133,7 +134,7 @@ func (s *Server) Limit() (time.Duration, error) {
 }
 
 func (s *Server) newID() string {
-	s.lastID++
+	s.lastID = max(s.lastID+1, (time.Now().Add(-s.faults.ClockBehind).UnixMilli()-1420070400000)<<22)
 	return strconv.FormatInt(s.lastID, 10)
 }
 
