@@ -53,6 +53,7 @@ func (a *adapter) Listen(ctx context.Context, inbox chat.Inbox) error {
 	period := time.Duration(cmp.Or(max(offer.Data.ClientConfig.PingInterval, 0), defaultPing)) * time.Second
 	service, _ := strconv.ParseUint(address.Query().Get("service_id"), 10, 32)
 	ctx, watch := rest.NewWatch(ctx, inbox, 2*period+30*time.Second)
+	watch.Heard()
 	var pinger sync.WaitGroup
 	defer pinger.Wait()
 	pinger.Go(func() { ping(ctx, socket, service, period) })

@@ -71,6 +71,9 @@ func open(get func(string) string) (chat.Adapter, error) {
 func explain(failure rest.Failure) error {
 	var answer struct{ Message string }
 	_ = json.Unmarshal(failure.Body, &answer) // the rate limiter and proxies answer in plain text
+	if answer.Message == "" && failure.Status == http.StatusNotFound {
+		return chat.Errorf(chat.Passing, "HTTP 404: no Mattermost server answers at MATTERMOST_URL")
+	}
 	return failure.Err(cmp.Or(answer.Message, string(failure.Body)))
 }
 

@@ -56,7 +56,7 @@ func (l *listener) run(ctx context.Context) error {
 	// The WebSocket would accept a wrong token, and then close without a reason.
 	var me struct{ ID, Username string }
 	if err := l.api.Get(ctx, "/users/me", &me); err != nil {
-		return l.api.Misconfigured(err)
+		return err // only a 401 is final: some proxies answer 404 while the server restarts
 	}
 	l.self, l.name = me.ID, naming(me.Username)
 	socket, err := l.api.Dial(ctx, l.api.Base+"/websocket", l.watch.Heard)

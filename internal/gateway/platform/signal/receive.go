@@ -71,7 +71,7 @@ func (a *adapter) store(ctx context.Context, inbox chat.Inbox, event chat.Incomi
 func (a *adapter) follow(ctx context.Context, inbox chat.Inbox, watch *rest.Watch) error {
 	stream, err := a.api.Open(ctx, rest.Request{Path: "/api/v1/events", Query: url.Values{"account": {a.account}}, Timeout: rest.Forever})
 	if err != nil {
-		return a.api.Misconfigured(err)
+		return err
 	}
 	defer stream.Close()
 	watch.Heard()

@@ -2,11 +2,13 @@ package signal
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
+	"github.com/assay-agent/assay/internal/gateway/chat/rest"
 )
 
 const (
@@ -14,6 +16,14 @@ const (
 	codeRateLimit = -5
 	codeInternal  = -32603
 )
+
+// explain reads the bare 400 with which the stream of events refuses an account.
+func explain(failure rest.Failure) error {
+	if failure.Status == http.StatusBadRequest {
+		return chat.Errorf(chat.Denied, "the daemon does not serve this account")
+	}
+	return nil
+}
 
 type result struct {
 	Timestamp int64

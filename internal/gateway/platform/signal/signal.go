@@ -53,7 +53,7 @@ func open(get func(string) string) (chat.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{api: &rest.Client{Base: base, Advice: "check SIGNAL_ACCOUNT and SIGNAL_HTTP_URL"}, account: get("SIGNAL_ACCOUNT")}
+	a := &adapter{api: &rest.Client{Base: base, Explain: explain, Advice: "check SIGNAL_ACCOUNT and SIGNAL_HTTP_URL"}, account: get("SIGNAL_ACCOUNT")}
 	if len(a.account) < 2 || strings.TrimRight(a.account, "0123456789") != "+" {
 		return nil, errors.New("SIGNAL_ACCOUNT must be + and digits, with no spaces")
 	}
