@@ -197,6 +197,10 @@ func TestCronScriptsWakeTheModelOnlyWithNews(t *testing.T) {
 		m.runsQuietly("alone", journal.RunSilent)
 		m.runsQuietly("woken", journal.RunSilent)
 	}
+	for _, source := range []string{"true\r\necho full\r\n", "#!/bin/sh\recho full\r"} {
+		m.script("look.sh", source)
+		m.wantText(m.runsQuietly("alone", journal.RunFailed).Reason, "Unix line ends")
+	}
 	m.script("look.sh", "echo half; echo no such disk >&2; exit 7")
 	m.wantText(m.runsQuietly("woken", journal.RunFailed).Reason, "exited with 7", "half", "no such disk")
 

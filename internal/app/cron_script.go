@@ -39,6 +39,9 @@ func (r *jobRun) runScript(ctx context.Context, name string) (output string, cut
 		return "", false, fmt.Errorf("the script %s cannot be read: %w", name, err)
 	}
 	line := cron.Interpreter(path, source) + " " + text.ShellQuote(path)
+	if strings.Contains(line, "\r") || cron.IsShell(path, source) && strings.Contains(source, "\r") { // it could do nothing, and look quiet
+		return "", false, fmt.Errorf("the script %s has carriage returns, which a shell misreads; save it with Unix line ends", name)
+	}
 	if r.run.Job.Author == journal.JobByAgent {
 		said := line
 		if cron.IsShell(path, source) {
