@@ -224,11 +224,12 @@ func summarizeJob(job Job) string {
 
 func (t *jobTool) list(ref string) tool.Result {
 	jobs, err := t.app.CurrentJobs(ref)
-	if err != nil {
+	switch {
+	case err != nil:
 		return jobFailure(err)
-	} else if len(jobs) == 0 {
+	case len(jobs) == 0:
 		return tool.OK("There are no jobs.")
-	} else if ref != "" {
+	case ref != "":
 		whole, _ := json.Marshal(jobs[0]) // a job always encodes
 		return tool.OK(string(whole))
 	}
