@@ -12,7 +12,6 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/eval"
 	"github.com/assay-agent/assay/internal/learn/replay"
-	"github.com/assay-agent/assay/internal/snapshot"
 )
 
 // The parts of an eval's report.
@@ -96,7 +95,7 @@ func (r *EvalReport) play(ctx context.Context, run eval.Run) error {
 // makeHomes returns an empty folder. Unless it is to be kept it is a scratch copy, which a later run removes if this one is killed.
 func (p EvalPlan) makeHomes(ctx context.Context) (dir string, remove func(), err error) {
 	if p.opts.Keep == "" {
-		space, err := p.app.scratchMaker().New(ctx, func(context.Context, func(snapshot.File) error) error { return nil }, "")
+		space, err := p.app.emptyCopy(ctx)
 		if err != nil {
 			return "", nil, err
 		}

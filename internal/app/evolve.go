@@ -6,8 +6,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/assay-agent/assay/internal/learn/evolve"
+	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/learn/trial"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/skill"
@@ -42,6 +44,7 @@ const evolveOutputCap = 8192
 type EvolutionPlan struct {
 	Estimate *EvolveEstimate // nil if it has already failed
 
+	app    *App
 	plan   *evolve.Plan
 	failed EvolutionReport
 }
@@ -51,6 +54,11 @@ func (p EvolutionPlan) Run(ctx context.Context, progress func(EvolveProgress)) (
 	if p.plan == nil {
 		return p.failed, nil, nil
 	}
+	progress = inTurn(&sync.Mutex{}, progress)
+	terms := replay.Terms{Strict: true, Priced: p.plan.Model.Info(ctx).Price != nil}
+	var dismiss func()
+	p.plan.Crew, dismiss = p.app.muster(ctx, p.app.Ledger().Model, terms, func(news string) { progress(EvolveProgress{Text: news}) })
+	defer dismiss()
 	return p.plan.Run(ctx, progress)
 }
 
@@ -96,7 +104,7 @@ func (a *App) PlanEvolutions(ctx context.Context, skills []skill.Skill, options 
 			return plans, problems, err
 		}
 		estimate := plan.Estimate(ctx)
-		plans = append(plans, EvolutionPlan{Estimate: &estimate, plan: plan})
+		plans = append(plans, EvolutionPlan{Estimate: &estimate, app: a, plan: plan})
 	}
 	return plans, problems, nil
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/learn/trial"
@@ -62,11 +64,18 @@ func (a *App) bench(ctx context.Context) (*trial.Bench, []CaseProblem, error) {
 
 // trialModel is the main one, since a skill is to help that.
 func (a *App) trialModel(ctx context.Context, bench *trial.Bench) (llm.Model, error) {
-	models, err := a.models()
+	model, err := a.soleModel()
 	if err == nil {
-		bench.Price = models.main.Info(ctx).Price
+		bench.Price = model.Info(ctx).Price
 	}
-	return models.main, err
+	return model, err
+}
+
+// soleModel is the main model with no fallbacks, so that both sides of a pair are its work.
+func (a *App) soleModel() (llm.Model, error) {
+	alone := *a
+	alone.Config.Fallback = nil
+	return alone.model("model", config.Model{})
 }
 
 // PlanTrials finds a skill's untried cases, and what they would cost. With none it needs no model.
@@ -117,7 +126,13 @@ func (p TrialPlan) Run(ctx context.Context, begin func(title string, spent Cost)
 	if p.Budget.USD == 0 {
 		meter.Budget.USD = math.MaxFloat64
 	}
-	run := trial.Run{Meter: meter, Purpose: journal.PurposeTrial, News: news, Begin: func(c Case) { begin(c.Title, meter.Spent()) }}
+	var mu sync.Mutex
+	run := trial.Run{Meter: meter, Purpose: journal.PurposeTrial, News: inTurn(&mu, news), Begin: inTurn(&mu, func(c Case) { begin(c.Title, meter.Spent()) })}
+	if p.Pairs > 0 {
+		var dismiss func()
+		p.bench.Crew, dismiss = p.app.muster(ctx, "", replay.Terms{Priced: p.Budget.Tokens == 0}, run.News)
+		defer dismiss()
+	}
 	report := TrialReport{Name: p.skill.Ref, Status: journal.StatusDone, TrialPlan: p}
 	var err error
 	recorded, voided := 0, 0

@@ -3,8 +3,10 @@ package app
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/learn/trial"
 	"github.com/assay-agent/assay/internal/work"
 )
@@ -21,6 +23,11 @@ type WorkReport struct {
 // Work queues the trials that are due and does every job that is. Surfaces call it when they are idle.
 func (a *App) Work(ctx context.Context, news func(string)) (report WorkReport, err error) {
 	report.Failures = []string{}
+	news = inTurn(&sync.Mutex{}, news)
+	// First, since what they cost is not yet in the allowance.
+	if err := a.CollectRounds(ctx, news); err != nil {
+		return report, err
+	}
 	idle := trial.Idle{Daily: Cost{Tokens: a.Config.Budget.BackgroundDailyTokens, USD: a.Config.Budget.BackgroundDailyUSD}, News: news}
 	if idle.Bench, _, err = a.bench(ctx); err != nil {
 		return report, err
@@ -33,6 +40,9 @@ func (a *App) Work(ctx context.Context, news func(string)) (report WorkReport, e
 	queue := work.New(a.Home.join("work.db"))
 	defer queue.Close()
 	work.Handle(queue, func(ctx context.Context, job trial.Job) error {
+		var dismiss func()
+		idle.Crew, dismiss = a.muster(ctx, "", replay.Terms{}, news)
+		defer dismiss()
 		pairs, err := idle.Do(ctx, job)
 		report.Pairs += pairs
 		return err

@@ -11,40 +11,57 @@ const (
 
 	// queueRest is the longest between two looks for work. A new day's allowance, or a case that was copied in, writes no entry.
 	queueRest = time.Hour
+
+	queueRetry = time.Minute // after a failure
 )
 
-// RunQueue does the background work as it falls due, until ctx ends. What goes wrong is news,
-// told once, and is tried again later. While idle it reads two rows of the journal now and then.
+// RunQueue does the background work as it falls due, and collects what workers have finished, until ctx ends.
+// What goes wrong is news, told once, and is tried again later. While idle it only reads a few rows of the journal now and then.
 func (a *App) RunQueue(ctx context.Context, news func(string)) error {
-	a = a.Fork()
-	var (
-		looked time.Time
-		seen   int64
-		told   []string
-	)
-	pause := time.Duration(a.Config.Budget.IdleMinutes * float64(time.Minute))
-	for tick := time.Tick(queueTick); ; {
-		latest, err := a.Store.LastSeq()
-		if err != nil {
-			return err
+	q := queueWatch{App: a.Fork(), news: news}
+	for told := []string(nil); ; {
+		failures, tried, err := q.look(ctx)
+		if ctx.Err() != nil {
+			return nil
 		}
-		rested := time.Since(looked)
-		if pause > 0 && rested >= pause && (latest != seen || rested >= queueRest) && !a.Store.Attended() {
-			report, err := a.Work(ctx, news)
-			if err != nil && ctx.Err() == nil {
-				report.Failures = append(report.Failures, a.Home.secrets.Text("Could not do the background work: "+err.Error()))
+		wait := queueTick
+		if err != nil {
+			failures, tried, wait = append(failures, a.Home.secrets.Text("Could not do the background work: "+err.Error())), true, queueRetry
+		}
+		for _, failure := range slices.Compact(slices.Clone(failures)) {
+			if !slices.Contains(told, failure) {
+				news(failure)
 			}
-			for _, failure := range slices.Compact(slices.Clone(report.Failures)) {
-				if !slices.Contains(told, failure) {
-					news(failure)
-				}
-			}
-			looked, seen, told = time.Now(), latest, report.Failures
+		}
+		if tried {
+			told = failures
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-tick:
+		case <-time.After(wait):
 		}
 	}
+}
+
+type queueWatch struct {
+	*App
+	news func(string)
+
+	looked time.Time // for trials that are due,
+	seen   int64     // when this was the journal's last entry
+}
+
+func (q *queueWatch) look(ctx context.Context) (failures []string, tried bool, err error) {
+	if err := q.CollectRounds(ctx, q.news); err != nil {
+		return nil, true, err
+	}
+	last, err := q.Store.LastSeq()
+	pause, rested := time.Duration(q.Config.Budget.IdleMinutes*float64(time.Minute)), time.Since(q.looked)
+	if err != nil || pause == 0 || rested < pause || last == q.seen && rested < queueRest || q.Store.Attended() {
+		return nil, false, err
+	}
+	report, err := q.Work(ctx, q.news)
+	q.looked, q.seen = time.Now(), last
+	return report.Failures, true, err
 }

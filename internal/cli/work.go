@@ -12,7 +12,9 @@ import (
 	"github.com/assay-agent/assay/internal/text"
 )
 
-func workCommands(c *console) []*cobra.Command { return []*cobra.Command{workCommand(c)} }
+func workCommands(c *console) []*cobra.Command {
+	return []*cobra.Command{workCommand(c), workerCommand(c)}
+}
 
 func workCommand(c *console) *cobra.Command {
 	return &cobra.Command{

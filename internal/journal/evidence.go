@@ -108,6 +108,7 @@ type Rollout struct {
 	Steps        int    `json:"steps"`
 	Tokens       int    `json:"tokens"`
 	Conversation string `json:"conversation,omitempty"`
+	Worker       string `json:"worker,omitempty"` // that ran it, if this machine did not
 }
 
 // Ruling is something that the user decided.

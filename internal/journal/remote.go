@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -72,9 +73,11 @@ func (s *Store) Awaited() ([]*RemoteResult, error) {
 	}, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
 }
 
-// LastEnded returns the ids of the latest errands that have ended.
-func (s *Store) LastEnded(limit int) ([]string, error) {
-	return collect(s, scanOne[string], `SELECT body ->> 'id' FROM entries WHERE topic = ? ORDER BY seq DESC LIMIT ?`, string(TopicRemote), limit)
+// HasPair reports whether a version has been tried against another on a case.
+func (s *Store) HasPair(p Pair) (has bool, err error) {
+	err = s.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM entries WHERE topic = ? AND kind = 'pair' AND body ->> 'case' = ? AND body ->> 'version' = ? AND coalesce(body ->> 'against', '') = ?)`,
+		string(SkillTopic(p.Name)), p.Case, p.Version, p.Against).Scan(&has)
+	return has, s.explain(err)
 }
 
 // LastSeq is the number of the newest entry, which tells cheaply whether anything has happened.
@@ -139,14 +142,16 @@ type Arrival struct {
 // EndErrand records a job's conversations, the facts that follow from it and the
 // mark, all or nothing. For an errand that is not awaited it returns ErrRecorded.
 func (s *Store) EndErrand(mark RemoteResult, arrivals []Arrival, facts ...Body) error {
-	return s.write(func(tx *sql.Tx) error {
+	var ended error
+	err := s.write(func(tx *sql.Tx) error {
 		awaited, err := queryAll(tx, scanEntry, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
 		if err != nil {
 			return err
 		}
 		at := slices.IndexFunc(awaited, func(e Entry) bool { sent, ok := e.Body.(*RemoteResult); return ok && sent.ID == mark.ID })
 		if at < 0 {
-			return ErrRecorded
+			ended = ErrRecorded
+			return nil
 		}
 		if mark.Oldest = awaited[0].Seq; at == 0 && len(awaited) > 1 {
 			mark.Oldest = awaited[1].Seq
@@ -163,6 +168,7 @@ func (s *Store) EndErrand(mark RemoteResult, arrivals []Arrival, facts ...Body) 
 		}
 		return nil
 	})
+	return cmp.Or(err, ended)
 }
 
 // admit dates the entries by this machine's clock, since allowances go by that.

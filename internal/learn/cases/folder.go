@@ -51,7 +51,7 @@ func Read(ctx context.Context, maker scratch.Maker, dir string) (Case, error) {
 	}
 	c := Case{
 		Title: cmp.Or(text.Line(s.Title, titleLength), text.Line(s.Task, titleLength)), Task: strings.TrimSpace(s.Task), Check: strings.TrimSpace(s.Check),
-		Skills: append([]string{}, s.Skills...), From: s.From, Path: dir, Start: folderFiles(filepath.Join(dir, FilesDir)),
+		Skills: append([]string{}, s.Skills...), From: s.From, Path: dir, Start: FolderFiles(filepath.Join(dir, FilesDir)),
 	}
 	_, err = c.identify(ctx, maker)
 	return c, err
@@ -88,8 +88,8 @@ func readSheet(path string) (s sheet, err error) {
 	return s, goal.Validate(journal.Goal{Checks: []string{s.Check}})
 }
 
-// folderFiles follows no link, and holds a folder to the limits of a snapshot. A missing one is empty.
-func folderFiles(dir string) scratch.Files {
+// FolderFiles follows no link, and holds a folder to the limits of a snapshot. A missing one is empty.
+func FolderFiles(dir string) scratch.Files {
 	return func(ctx context.Context, visit func(snapshot.File) error) error {
 		if info, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 			return nil

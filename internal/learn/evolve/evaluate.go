@@ -1,11 +1,11 @@
 package evolve
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/replay"
 )
 
 // job is one version on one case.
@@ -45,46 +45,20 @@ func (s *search) evaluate(ctx context.Context, what string, all []job) ([]*journ
 		}
 	}
 	var mu sync.Mutex
-	return results, inParallel(s.parallel, len(due), func(n int) error {
+	likely := s.likelyCost()
+	return results, replay.InParallel(s.parallel, len(due), func(n int) error {
 		j := all[due[n]]
-		e, err := s.lab.rollout(ctx, j.version, j.caseID)
+		e, err := s.lab.rollout(ctx, journal.Evaluation{RunRef: s.run.RunRef, Version: j.version, Case: j.caseID, Test: s.run.Finalist != nil}, likely)
 		if err != nil {
 			return err
 		}
-		e.RunRef, e.Version, e.Case, e.Test = s.run.RunRef, j.version, j.caseID, s.run.Finalist != nil
-		if err := s.record(e); err != nil {
-			return err
-		}
+		s.apply(e)
 		mu.Lock()
 		defer mu.Unlock()
 		results[due[n]], s.cache[j], done = e, e, done+1
 		s.tell(Progress{Text: what, Done: done, Total: len(due)})
 		return nil
 	})
-}
-
-// inParallel starts nothing more after an error, and lets what has started finish: it is paid for.
-func inParallel(workers, count int, do func(i int) error) (first error) {
-	var (
-		mu    sync.Mutex
-		group sync.WaitGroup
-		next  int
-	)
-	take := func(err error) (int, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		first, next = cmp.Or(first, err), next+1
-		return next - 1, first == nil && next <= count
-	}
-	for range min(workers, count) {
-		group.Go(func() {
-			for i, ok := take(nil); ok; {
-				i, ok = take(do(i))
-			}
-		})
-	}
-	group.Wait()
-	return first
 }
 
 func score(e *journal.Evaluation) float64 {

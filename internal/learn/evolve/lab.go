@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,10 +43,11 @@ type brief struct {
 
 // bench is the real lab.
 type bench struct {
-	stage            replay.Stage
-	old              ledger.Record // as it is kept, since the live files may change
-	cases            map[string]cases.Case
-	model, reflector llm.Model
+	stage     replay.Stage
+	sitting   *replay.Sitting
+	old       ledger.Record // as it is kept, since the live files may change
+	cases     map[string]cases.Case
+	reflector llm.Model
 }
 
 func withBody(body string) ledger.Edit {
@@ -57,27 +59,56 @@ func (b *bench) keep(body string) (string, error) {
 	return version, err
 }
 
-func (b *bench) rollout(ctx context.Context, version, caseID string) (*journal.Evaluation, error) {
-	attempt := replay.Attempt{Model: b.model, Purpose: Purpose}
-	if version != "" {
-		kept, err := b.stage.Ledger.Library.At(b.old.Skill, version)
+func (b *bench) rollout(ctx context.Context, blank journal.Evaluation, likelyUSD float64) (*journal.Evaluation, error) {
+	round := replay.Round{Case: b.cases[blank.Case], Sides: []*ledger.Record{nil}, Purpose: Purpose, Vetted: true}
+	if blank.Version != "" {
+		kept, err := b.stage.Ledger.Library.At(b.old.Skill, blank.Version)
 		if err != nil {
 			return nil, err
 		}
 		record := b.old
-		record.Skill, record.Version = kept, version
-		attempt.Skill = &record
+		record.Skill, record.Version = kept, blank.Version
+		round.Sides[0] = &record
 	}
-	result, err := b.stage.Replay(ctx, b.cases[caseID], attempt)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case errors.Is(err, replay.ErrModel) && !errors.Is(err, replay.ErrBudget):
-		result.Void = b.quote(err)
-	case err != nil:
-		return nil, err
+	score, err := b.sitting.Score(ctx, replay.Entry{
+		Round: round, Errand: journal.Errand{Evaluation: &blank}, Likely: replay.Cost{USD: likelyUSD},
+		Facts: func(score replay.Score) []journal.Body { return facts(blank, score) },
+	})
+	if err == nil && score.OverBudget {
+		err = replay.ErrBudget
 	}
-	return &journal.Evaluation{Rollout: result.Rollout, Output: result.Check.Output, Void: result.Void, USD: result.Usage.CostUSD}, nil
+	return evaluationOf(blank, score), err
+}
+
+func evaluationOf(e journal.Evaluation, score replay.Score) *journal.Evaluation {
+	result := score.Last()
+	e.Rollout, e.Output, e.Void, e.USD = result.Rollout, result.Check.Output, result.Void, result.Usage.CostUSD
+	if err := score.Err(); err != nil {
+		e.Void = text.Line(err.Error(), 300)
+	}
+	return &e
+}
+
+// facts are what a rollout adds to its run. At home the purse has charged each request already.
+func facts(blank journal.Evaluation, score replay.Score) (all []journal.Body) {
+	if score.Worker != "" && score.Spent.USD > 0 {
+		all = append(all, &journal.Charge{RunRef: blank.RunRef, USD: score.Spent.USD, Held: score.Held})
+	}
+	if score.Refusal == "" && !score.OverBudget {
+		all = append(all, evaluationOf(blank, score))
+	}
+	return all
+}
+
+// LateFacts are those of a worker's rollout that has outlived its sitting. If the run has no more use for it, only its cost counts.
+func LateFacts(store *journal.Store, blank journal.Evaluation, score replay.Score) ([]journal.Body, error) {
+	entries, err := store.About(journal.EvolutionTopic(blank.Name))
+	if !slices.ContainsFunc(Runs(entries), func(r *Run) bool {
+		return r.Run == blank.Run && r.End == nil && r.evaluation(blank.Version, blank.Case) == nil && blank.Test == (r.Finalist != nil)
+	}) {
+		score.Refusal = "it came too late"
+	}
+	return facts(blank, score), err
 }
 
 func (b *bench) quote(err error) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/trust"
@@ -52,7 +53,14 @@ func (p *Plan) begin(ctx context.Context, progress func(Progress)) (s *search, e
 		seed: sections(p.old.Skill.Body), answers: map[string][]answer{}, run: p.run,
 	}
 	s.purse = newPurse(p.run.USD, s.charge)
-	s.lab = &bench{stage: p.Stage, old: p.old, cases: p.cases, model: paying{p.Model, s.purse}, reflector: paying{p.Reflector, s.purse}}
+	sitting := &replay.Sitting{
+		Stage: p.Stage, Model: paying{p.Model, s.purse},
+		Crew: p.Crew, Here: p.parallel, ReplyCap: p.Model.MaxOutput, Left: s.purse.left, Landed: s.landed,
+	}
+	if p.Crew != nil {
+		p.Crew.Lanes = p.parallel
+	}
+	s.lab = &bench{stage: p.Stage, sitting: sitting, old: p.old, cases: p.cases, reflector: paying{p.Reflector, s.purse}}
 	s.fillCache(p.earlier)
 	for _, id := range p.run.fitted() {
 		if s.answers[id], err = answersOf(ctx, p.cases[id]); err != nil {

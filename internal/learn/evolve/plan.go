@@ -28,6 +28,7 @@ var ErrOptions = errors.New("cannot evolve")
 type Evolver struct {
 	Stage            replay.Stage
 	Model, Reflector Model
+	Crew             *replay.Crew // nil without workers that have Model
 }
 
 // Options shape a run. A zero in Budget is the default.
@@ -163,7 +164,7 @@ func (p *Plan) split(ctx context.Context) (journal.Split, error) {
 	}
 	slices.Sort(ids)
 	reasons := make([]string, len(ids))
-	if err := inParallel(p.parallel, len(ids), func(i int) (err error) {
+	if err := replay.InParallel(p.parallel, len(ids), func(i int) (err error) {
 		reasons[i], err = p.Stage.Vet(ctx, p.cases[ids[i]])
 		return err
 	}); err != nil {

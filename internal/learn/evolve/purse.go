@@ -2,8 +2,8 @@ package evolve
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 
 	"github.com/assay-agent/assay/internal/learn/replay"
@@ -33,6 +33,19 @@ func (p *purse) allow(usd float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.limit = usd
+}
+
+func (p *purse) left() replay.Cost {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return replay.Cost{Tokens: math.MaxInt, USD: p.limit - p.spent}
+}
+
+// deduct counts what a worker has spent.
+func (p *purse) deduct(usd float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.spent += usd
 }
 
 // hold waits while other requests may still give back enough.
@@ -73,16 +86,7 @@ type paying struct {
 }
 
 func (m paying) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
-	most := 0.0
-	if price := m.Info(ctx).Price; price != nil {
-		const framing = 1000 // tokens that a provider adds
-		encoded, err := json.Marshal(request)
-		if err != nil {
-			return llm.Reply{}, err
-		}
-		// No token is shorter than a byte.
-		most = (float64(len(encoded)+framing)*max(price.Input, price.CacheWrite) + float64(m.MaxOutput)*price.Output) / 1e6
-	}
+	most := replay.Dearest(request, m.Info(ctx).Price, m.MaxOutput)
 	if !m.purse.hold(most) {
 		return llm.Reply{}, replay.ErrBudget
 	}

@@ -30,7 +30,7 @@ const (
 // lab is what a search does to the world.
 type lab interface {
 	keep(body string) (version string, err error)
-	rollout(ctx context.Context, version, caseID string) (*journal.Evaluation, error)
+	rollout(ctx context.Context, blank journal.Evaluation, likelyUSD float64) (*journal.Evaluation, error) // fills it in, and records it
 	reflect(ctx context.Context, b brief) (*journal.Mutation, error)
 }
 
@@ -65,6 +65,23 @@ func (s *search) record(fact journal.RunFact) error {
 		s.run.apply(fact)
 	}
 	return err
+}
+
+// apply takes in a fact that has been recorded.
+func (s *search) apply(fact journal.RunFact) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run.apply(fact)
+}
+
+// landed counts what a worker has spent.
+func (s *search) landed(_ replay.Score, facts []journal.Body) {
+	for _, fact := range facts {
+		if charge, ok := fact.(*journal.Charge); ok {
+			s.purse.deduct(charge.USD)
+			s.apply(charge)
+		}
+	}
 }
 
 func (s *search) charge(usd, held float64) error {
@@ -191,9 +208,16 @@ func stepCost(split journal.Split) int { return 2*minibatch + len(split.Validati
 
 // testReserve is the money that the search must leave.
 func (s *search) testReserve() float64 {
+	return costMargin*s.meanCost()*float64(arms*len(s.run.Split.Test)) + s.run.LargestHold
+}
+
+// likelyCost is the money that one rollout should have room for.
+func (s *search) likelyCost() float64 { return costMargin*s.meanCost() + s.run.LargestHold }
+
+func (s *search) meanCost() float64 {
 	total := 0.0
 	for _, e := range s.cache {
 		total += e.USD
 	}
-	return costMargin*total/float64(max(len(s.cache), 1))*float64(arms*len(s.run.Split.Test)) + s.run.LargestHold
+	return total / float64(max(len(s.cache), 1))
 }

@@ -49,13 +49,15 @@ func never(string) bool { return false }
 
 func (w *world) keep(body string) (string, error) { return body, nil }
 
-func (w *world) rollout(_ context.Context, body, id string) (*journal.Evaluation, error) {
+func (w *world) rollout(_ context.Context, e journal.Evaluation, _ float64) (*journal.Evaluation, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.rollouts++; w.void != nil && w.void(body, number(id)) {
-		return &journal.Evaluation{Void: "connection reset"}, nil
+	if w.rollouts++; w.void != nil && w.void(e.Version, number(e.Case)) {
+		e.Void = "connection reset"
+	} else {
+		e.Pass = w.passes(e.Version, number(e.Case))
 	}
-	return &journal.Evaluation{Rollout: journal.Rollout{Pass: w.passes(body, number(id))}}, nil
+	return &e, w.store(&e)
 }
 
 func (w *world) reflect(_ context.Context, b brief) (*journal.Mutation, error) {

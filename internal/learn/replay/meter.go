@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"sync"
 
@@ -22,6 +23,9 @@ type Cost struct {
 // Plus adds two costs.
 func (c Cost) Plus(other Cost) Cost { return Cost{c.Tokens + other.Tokens, c.USD + other.USD} }
 
+// Less takes one cost from another.
+func (c Cost) Less(other Cost) Cost { return Cost{c.Tokens - other.Tokens, c.USD - other.USD} }
+
 // Times scales a cost.
 func (c Cost) Times(factor float64) Cost {
 	return Cost{int(float64(c.Tokens) * factor), c.USD * factor}
@@ -39,17 +43,50 @@ func CostOf(input, output int, price *llm.Price) Cost {
 	return cost
 }
 
+// Dearest is the most dollars that a request can cost, if its reply has a cap.
+func Dearest(request llm.Request, price *llm.Price, replyCap int) float64 {
+	const framing = 1000 // tokens that a provider adds
+	if price == nil {
+		return 0
+	}
+	encoded, _ := json.Marshal(request) // if it cannot be encoded, it cannot be sent
+	// No token is shorter than a byte.
+	return (float64(len(encoded)+framing)*max(price.Input, price.CacheWrite) + float64(replyCap)*price.Output) / 1e6
+}
+
 // Meter is a model that sends no request which would take it over a budget.
-// A reply's length is not known in advance, so the last one may.
+// A reply's length is not known in advance, so without a ReplyCap the last one may.
 type Meter struct {
 	llm.Model
-	Budget Cost
+	Budget   Cost
+	ReplyCap int // in tokens
 
 	// Wait, if set, may hold each request back.
 	Wait func(context.Context) error
 
+	// Paid, if set, is told the total after each request.
+	Paid func(Cost)
+
 	mu    sync.Mutex
 	spent Cost
+	held  float64
+}
+
+// Left is what may still be spent.
+func (m *Meter) Left() Cost { return m.Budget.Less(m.Spent()) }
+
+// Charge counts what was spent elsewhere.
+func (m *Meter) Charge(cost Cost) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spent = m.spent.Plus(cost)
+}
+
+// Held is the most dollars that were set aside for one request.
+func (m *Meter) Held() float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.held
 }
 
 // Spent is what the requests so far have cost.
@@ -72,6 +109,9 @@ func (m *Meter) Send(ctx context.Context, model llm.Model, request llm.Request, 
 		}
 	}
 	expected := CostOf(size(request)/bytesPerToken+1, 0, model.Info(ctx).Price)
+	if m.ReplyCap > 0 {
+		expected.USD = Dearest(request, model.Info(ctx).Price, m.ReplyCap)
+	}
 	if !m.reserve(expected) {
 		return llm.Reply{}, ErrBudget
 	}
@@ -79,9 +119,9 @@ func (m *Meter) Send(ctx context.Context, model llm.Model, request llm.Request, 
 	if usage := &reply.Usage; err == nil && usage.Input+usage.Output == 0 { // a server that counts nothing is not free
 		usage.Input, usage.CostUSD = expected.Tokens, max(usage.CostUSD, expected.USD)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.spent = m.spent.Plus(expected.Times(-1)).Plus(Cost{reply.Usage.Input + reply.Usage.Output, reply.Usage.CostUSD})
+	if m.Charge(Cost{reply.Usage.Input + reply.Usage.Output, reply.Usage.CostUSD}.Less(expected)); m.Paid != nil {
+		m.Paid(m.Spent())
+	}
 	return reply, err
 }
 
@@ -90,7 +130,7 @@ func (m *Meter) reserve(cost Cost) bool {
 	defer m.mu.Unlock()
 	fits := m.spent.Plus(cost).Within(m.Budget)
 	if fits {
-		m.spent = m.spent.Plus(cost)
+		m.spent, m.held = m.spent.Plus(cost), max(m.held, cost.USD)
 	}
 	return fits
 }

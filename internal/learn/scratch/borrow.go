@@ -20,7 +20,7 @@ func (c *Copy) borrow(name string) error {
 	case info.Mode().IsRegular():
 		c.omit(name)
 		return nil
-	case !info.IsDir() || !isVirtualEnv(source) && !shellscan.Among(path.Base(name), "node_modules bower_components"):
+	case !Lends(c.origin, name):
 		return nil // a cache, which the commands will make again
 	}
 	if parent, err := c.root.Lstat(path.Dir(name)); err != nil || !parent.IsDir() {
@@ -31,6 +31,13 @@ func (c *Copy) borrow(name string) error {
 		return c.root.Symlink(source, name)
 	}
 	return c.linkPackages(name)
+}
+
+// Lends reports whether a path of a real workspace is a dependency folder, which its copies borrow.
+func Lends(origin, name string) bool {
+	source := filepath.Join(origin, name)
+	info, err := os.Lstat(source)
+	return origin != "" && err == nil && info.IsDir() && (isVirtualEnv(source) || shellscan.Among(path.Base(name), "node_modules bower_components"))
 }
 
 func isVirtualEnv(dir string) bool {

@@ -35,6 +35,7 @@ type Maker struct {
 	Env     []string // with no secrets
 	Home    string   // Assay's, which commands cannot see
 	Unable  string   // why nothing may run on this machine, if nothing may
+	Name    string   // of the folder of a copy whose workspace is on another machine
 
 	Hidden []string // more folders that commands cannot see,
 	Shown  []string // and those within them that they can read
@@ -63,7 +64,7 @@ func (m Maker) New(ctx context.Context, files Files, origin string) (*Copy, erro
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
 	// The name stays, since some tools name a project by its folder.
-	c := &Copy{Dir: filepath.Join(area.dir, "work", filepath.Base(filepath.Join("project", origin))), maker: m, origin: origin, area: area}
+	c := &Copy{Dir: filepath.Join(area.dir, "work", filepath.Base(filepath.Join("project", origin, filepath.Clean("/"+m.Name)))), maker: m, origin: origin, area: area}
 	if err = errors.Join(os.MkdirAll(c.Dir, 0o755), os.Mkdir(c.temp(), 0o700)); err == nil {
 		c.root, err = os.OpenRoot(c.Dir)
 	}

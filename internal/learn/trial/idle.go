@@ -53,11 +53,11 @@ func (i Idle) Room() (replay.Cost, error) {
 	today, err3 := store.SpentUnaskedToday()
 	daily := i.Daily.Times(shareOfDay)
 	room := replay.Cost{Tokens: int(float64(chats.Tokens)*shareOfChats) - background.Tokens, USD: daily.USD - today.USD}
-	if i.Price == nil {
+	if i.Price == nil || i.Crew != nil { // a worker's model may have a price or none
 		room.Tokens = min(room.Tokens, daily.Tokens-today.Unpriced)
-		if today.USD == 0 {
-			room.USD = math.MaxFloat64
-		}
+	}
+	if i.Price == nil && i.Crew == nil && today.USD == 0 {
+		room.USD = math.MaxFloat64
 	}
 	return room, errors.Join(err1, err2, err3)
 }
@@ -137,7 +137,8 @@ func (i Idle) worthwhile(ctx context.Context, s skill.Skill) (worth []Trial, err
 	return worth, err
 }
 
-// Do runs a job's pairs, cheapest first, and looks at the allowance and at the trial afresh before each.
+// Do runs a job's pairs, cheapest first, and looks at the allowance and at the trial afresh before each,
+// or before each batch for the workers.
 // It returns how many it recorded.
 func (i Idle) Do(ctx context.Context, job Job) (pairs int, err error) {
 	for {
@@ -160,14 +161,17 @@ func (i Idle) Do(ctx context.Context, job Job) (pairs int, err error) {
 		if err != nil || !i.affords(t, room) {
 			return pairs, err
 		}
-		meter := &replay.Meter{Model: i.Model, Budget: room, Wait: i.yield}
-		switch void, err := i.pair(ctx, &t, t.Untried[0], Run{Meter: meter, Purpose: journal.PurposeIdleTrial, News: i.News}); {
-		case errors.Is(err, replay.ErrBudget), void != nil && void.Reason == claimed:
+		run := Run{Meter: &replay.Meter{Model: i.Model, Budget: room, Wait: i.yield}, Purpose: journal.PurposeIdleTrial, News: i.News}
+		batch, before := 1, len(t.Pairs)
+		for batch < min(i.lanes(), t.Comparison.ToNextLook()) && i.Estimate(t, t.Untried[:batch+1]...).Times(estimateSlack).Within(room) {
+			batch++
+		}
+		voids, err := i.try(ctx, &t, t.Untried[:batch], run, 1)
+		switch pairs += len(t.Pairs) - before; {
+		case errors.Is(err, replay.ErrBudget), slices.ContainsFunc(voids, func(v journal.Void) bool { return v.Reason == claimed }):
 			return pairs, nil
-		case err != nil:
+		case err != nil, len(t.Pairs) == before && len(voids) == 0:
 			return pairs, err
-		case void == nil:
-			pairs++
 		}
 	}
 }

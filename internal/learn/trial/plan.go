@@ -59,7 +59,8 @@ type Bench struct {
 	Ledger ledger.Ledger
 	Stage  replay.Stage
 	Cases  []cases.Case
-	Price  *llm.Price // of the model, if it has one
+	Price  *llm.Price   // of the model, if it has one
+	Crew   *replay.Crew // nil without workers
 
 	offered map[string][]skill.Match // by case
 }
