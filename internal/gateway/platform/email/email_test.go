@@ -160,20 +160,28 @@ func TestAServerWithoutIDLEIsPolled(t *testing.T) {
 	b.Hear("a later one")
 }
 
+// The server's side is a script, as chasquid has only PLAIN.
 func TestTheLOGINMechanism(t *testing.T) {
-	a := newBench(t).Adapter.(*adapter)
-	conn, err := a.smtp.Dial(t.Context(), true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	client, err := smtp.NewClient(conn, a.smtp.Host)
+	var said strings.Builder
+	conn := scripted{replies: strings.NewReader("220 hi\r\n250 hi\r\n334 VXNlcm5hbWU6\r\n334 UGFzc3dvcmQ6\r\n235 ok\r\n"), said: &said}
+	client, err := smtp.NewClient(conn, "mail.test")
 	if err == nil {
-		err = client.Auth(&loginAuth{a.user, a.password})
+		err = client.Auth(&loginAuth{"ann", "pw"})
 	}
-	if err != nil {
-		t.Error(err)
+	if err != nil || !strings.HasSuffix(said.String(), "AUTH LOGIN\r\nYW5u\r\ncHc=\r\n") {
+		t.Errorf("the client said %q: %v", said.String(), err)
 	}
 }
+
+type scripted struct {
+	net.Conn
+	replies *strings.Reader
+	said    *strings.Builder
+}
+
+func (s scripted) Read(p []byte) (int, error) { return s.replies.Read(p) }
+
+func (s scripted) Write(p []byte) (int, error) { return s.said.Write(p) }
 
 func TestBadRecipients(t *testing.T) {
 	b := newBench(t)
