@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -147,11 +148,12 @@ func (s *Server) answer(method string, params gjson.Result) (field string, value
 func (s *Server) send(to string, params gjson.Result) (field string, value stage.Object) {
 	sent := epoch + s.Serial()
 	shown := chattest.Shown{ID: fmt.Sprint(sent), Text: params.Get("message").Str, Pinged: params.Get("mention").Exists()}
+	styles := []string{"BOLD", "ITALIC", "SPOILER", "STRIKETHROUGH", "MONOSPACE"}
 	for _, style := range params.Get("textStyle").Array() {
 		var start, length int
 		var name string
 		_, err := fmt.Sscanf(style.Str, "%d:%d:%s", &start, &length, &name)
-		if err != nil || start+length > len(utf16.Encode([]rune(shown.Text))) || !strings.Contains(" BOLD ITALIC SPOILER STRIKETHROUGH MONOSPACE ", " "+name+" ") {
+		if err != nil || start+length > len(utf16.Encode([]rune(shown.Text))) || !slices.Contains(styles, name) {
 			return failure(-1, "Invalid textStyle syntax", nil)
 		}
 	}
