@@ -2,6 +2,7 @@ package markup
 
 import (
 	"encoding/xml"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -89,6 +90,16 @@ func TestCostlyTextIsNotParsed(t *testing.T) {
 	}
 }
 
+func TestACellOfBarsIsNotCopiedForEachBar(t *testing.T) {
+	in := "a|b\n-|-\n`" + strings.Repeat("|", 20_000) + "`|c\\|d"
+	if got := Plain(in); !strings.HasSuffix(got, "||| | c|d") {
+		t.Errorf("it ends with %q", got[len(got)-20:])
+	}
+	if n := testing.AllocsPerRun(1, func() { Plain(in) }); n > 1000 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
 // Every letter comes through, and the HTML is well formed.
 func FuzzNothingIsLost(f *testing.F) {
 	for _, in := range literals() {
@@ -112,7 +123,7 @@ func FuzzNothingIsLost(f *testing.F) {
 		}
 		page := Telegram(in).HTML
 		for tags := xml.NewDecoder(strings.NewReader(page)); ; {
-			if _, err := tags.Token(); err == io.EOF {
+			if _, err := tags.Token(); errors.Is(err, io.EOF) {
 				break
 			} else if err != nil {
 				t.Fatalf("%q became %q: %v", in, page, err)

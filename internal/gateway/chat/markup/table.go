@@ -44,23 +44,21 @@ func table(lines [][]run) (grid string, used int) {
 }
 
 func cells(line []run) []string {
-	row := []string{""}
+	var row []string
+	var cell []byte
 	for _, r := range spellLinks(line) {
-		for i, part := range strings.Split(r.text, "|") {
-			last := &row[len(row)-1]
-			switch {
-			case i == 0:
-				*last += part
-			case r.style&Code != 0 || strings.HasSuffix(*last, `\`):
-				*last = strings.TrimSuffix(*last, `\`) + "|" + part
+		for _, b := range []byte(r.text) {
+			switch escaped := len(cell) > 0 && cell[len(cell)-1] == '\\'; {
+			case b == '|' && escaped:
+				cell[len(cell)-1] = b
+			case b == '|' && r.style&Code == 0:
+				row, cell = append(row, strings.TrimSpace(string(cell))), cell[:0]
 			default:
-				row = append(row, part)
+				cell = append(cell, b)
 			}
 		}
 	}
-	for i := range row {
-		row[i] = strings.TrimSpace(row[i])
-	}
+	row = append(row, strings.TrimSpace(string(cell)))
 	if len(row) > 1 && row[0] == "" {
 		row = row[1:]
 	}

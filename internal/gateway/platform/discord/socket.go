@@ -95,7 +95,7 @@ func (l *listener) save() error {
 func (l *listener) connect(ctx context.Context) error {
 	interval, err := l.dial(ctx)
 	if l.conn != nil {
-		defer l.conn.CloseNow() // with no closing frame, the session stays open
+		defer func() { _ = l.conn.CloseNow() }() // with no closing frame, the session stays open
 	}
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ func (l *listener) connect(ctx context.Context, watch *rest.Watch) error {
 	if err != nil {
 		return errors.New(err.Error()) // a ticket that is refused says nothing of the token
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	for {
 		var e envelope
 		if err := wsjson.Read(ctx, conn, &e); err != nil {
