@@ -8,7 +8,7 @@ import (
 func TestHermesVerbsThatAssayLacksAreExplained(t *testing.T) {
 	t.Parallel()
 	n := newNewcomer(t)
-	n.wantText(capture(n.command("kanban", "dispatch", "--max", "2")).stderr, "starts no worker")
+	n.wantText(capture(n.command("kanban", "attach", "t_1a2b3c4d", "notes.md")).stderr, "no attachments")
 	n.wantText(capture(n.command("import", "backup.zip")).stderr, "assay restore FILE", "assay import hermes DIR")
 }
 

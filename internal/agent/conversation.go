@@ -252,6 +252,12 @@ func (c *Conversation) Note(ctx context.Context, note func() (journal.Body, erro
 	return c.Refresh()
 }
 
+// EntriesOf reads the entries of a conversation that served this one, less those that were undone.
+func (c *Conversation) EntriesOf(id string) ([]journal.Entry, error) {
+	entries, err := c.store.Entries(id, 0)
+	return journal.Live(entries), err
+}
+
 // Entries reads the conversation's entries that follow the one numbered after, less those that were undone.
 func (c *Conversation) Entries(after int64) ([]journal.Entry, error) {
 	entries, err := c.store.Entries(c.ID, after)

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -18,6 +19,22 @@ type Limits struct {
 
 	// Allowance, if set, is asked before each step. An error halts the turn.
 	Allowance func() error
+}
+
+// Share divides what is left of the turn's limits: the steps and dollars by one number, and the time by another.
+// A limit stays one, however little is left of it.
+func (t *Turn) Share(ctx context.Context, parts, periods int) Limits {
+	share := t.agent.Limits
+	if share.Steps > 0 {
+		share.Steps = max((share.Steps-t.End.Steps)/parts, 1)
+	}
+	if share.USD > 0 {
+		share.USD = max((share.USD-t.End.Usage.CostUSD)/float64(parts), math.SmallestNonzeroFloat32)
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		share.Time = max((time.Until(deadline) / time.Duration(periods)).Round(time.Millisecond), time.Millisecond)
+	}
+	return share
 }
 
 // halt ends a turn with StatusHalted.
@@ -51,7 +68,7 @@ func (t *Turn) withinLimits(ctx context.Context) error {
 		return limitReached(fmt.Sprintf("The turn reached its limit of %s.", text.Count(limits.Steps, "step")), "max_steps")
 	case limits.USD > 0 && spent >= limits.USD:
 		return limitReached(fmt.Sprintf("The turn has cost $%.4f, and its limit is $%g.", spent, limits.USD), "max_usd")
-	case limits.USD > 0 && t.End.Steps == 1 && spent == 0 && t.agent.Model.Info(ctx).Price == nil:
+	case limits.USD > 0 && t.parent == nil && t.End.Steps == 1 && spent == 0 && t.agent.Model.Info(ctx).Price == nil:
 		t.Notify("agent.max_usd cannot be enforced, because this model's price is unknown. Set model.input_price and model.output_price.")
 	}
 	if limits.Allowance == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -24,7 +25,8 @@ type Turn struct {
 	agent        *Agent
 	conversation *Conversation
 	emit         func(Event)
-	parent       *Turn // the turn that this one serves, which pays for it
+	parent       *Turn      // the turn that this one serves, which pays for it
+	spending     sync.Mutex // several turns may serve this one at once, while it waits
 
 	after       int64 // the entry before its first
 	steps       []tool.Step
@@ -84,6 +86,11 @@ func (t *Turn) Notify(text string) {
 	if !t.begun || t.Record(&journal.Notice{Text: text}) != nil {
 		t.emit(Event{Delta: llm.Delta{Kind: llm.DeltaNotice, Text: text}})
 	}
+}
+
+// Progress shows the user how work that takes a while is going. It is not stored.
+func (t *Turn) Progress(text string) {
+	t.emit(Event{Delta: llm.Delta{Kind: llm.DeltaProgress, Text: text}})
 }
 
 // RecordCall implements tool.Log.
@@ -190,6 +197,8 @@ func (t *Turn) fail(err error) {
 
 func (t *Turn) spend(usage llm.Usage) {
 	for ; t != nil; t = t.parent {
+		t.spending.Lock()
 		t.End.Usage.Add(usage)
+		t.spending.Unlock()
 	}
 }

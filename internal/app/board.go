@@ -105,22 +105,37 @@ func (b *Board) Doubts(task board.Task) (doubts []string) {
 // Workspace returns the folder in which a task is worked on, making it if it is the task's own.
 func (b *Board) Workspace(ctx context.Context, task board.Task) (string, error) {
 	if task.Workspace == board.Scratch {
-		// Beside the home, since commands can reach nothing inside it.
-		folder := filepath.Join(b.app.Home.Root()+"-workspaces", task.ID)
+		folder := b.placeOf(task)
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return "", &Problem{Cause: "cannot make a scratch workspace: " + err.Error(), Advice: "Give the task a folder with `assay kanban edit " + task.ID + " --workspace dir:PATH`."}
 		}
 		return filepath.EvalSymlinks(folder)
 	}
 	folder, err := b.folderAt(task.Path)
+	if err == nil && task.ByAgent && folder != task.Path {
+		err = &Problem{Cause: task.Path + " has become a link to " + folder, Advice: "Name the folder that you mean with `assay kanban edit " + task.ID + " --workspace`."}
+	}
 	if err != nil || task.Workspace == board.Dir {
 		return folder, err
 	}
 	helper := b.app.helperFor(&journal.Conversation{Folder: folder})
 	defer helper.Close()
-	tree, err := b.app.addWorktree(ctx, helper, task.ID, cmp.Or(task.Branch, "assay/"+task.ID))
+	tree, err := b.app.addWorktree(ctx, helper, task.ID, branchOf(task))
 	return tree.folder, err
 }
+
+// placeOf is the folder that holds a task's work, whether or not it has been made.
+func (b *Board) placeOf(task board.Task) string {
+	switch task.Workspace {
+	case board.Scratch: // beside the home, since commands can reach nothing inside it
+		return filepath.Join(b.app.Home.Root()+"-workspaces", task.ID)
+	case board.Worktree:
+		return filepath.Join(task.Path, ".worktrees", task.ID)
+	}
+	return task.Path
+}
+
+func branchOf(task board.Task) string { return cmp.Or(task.Branch, "assay/"+task.ID) }
 
 // Complete calls a task done, if it has no check or its check is green now.
 func (b *Board) Complete(ctx context.Context, id string, completion board.Completion) (board.Task, error) {

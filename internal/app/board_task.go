@@ -55,7 +55,7 @@ func (a *App) runTask(ctx context.Context, order TaskOrder, folder string, boss 
 	}
 	input := Input{Text: taskWords(task), Skills: task.Skills, Context: order.Context, Steering: boss.steering}
 	if task.ByAgent { // so that nothing takes them for what the user said
-		input.Text, input.Piped = "Do this task, which an agent wrote.", input.Text
+		input.Text, input.Piped = agentsWords, input.Text
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -19,12 +19,14 @@ import (
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/clarify"
+	"github.com/assay-agent/assay/internal/tool/delegate"
 	"github.com/assay-agent/assay/internal/tool/files"
 	"github.com/assay-agent/assay/internal/tool/history"
 	"github.com/assay-agent/assay/internal/tool/kanban"
 	"github.com/assay-agent/assay/internal/tool/shell"
 	"github.com/assay-agent/assay/internal/tool/skills"
 	"github.com/assay-agent/assay/internal/tool/todo"
+	"github.com/assay-agent/assay/internal/undo"
 	"github.com/assay-agent/assay/internal/window"
 )
 
@@ -39,6 +41,13 @@ type Session struct {
 	user         User
 	desk         *kanban.Desk
 	role         *role
+
+	// What its subagents are made from.
+	crew       *delegate.Crew
+	models     models
+	scope      *grant.Scope
+	recorder   *undo.Recorder
+	coverAbove func(tool.Call) error // set if it works in the folder of an agent above
 }
 
 // User is how a surface reaches the person. A nil field means that there is nobody to ask.
@@ -48,7 +57,7 @@ type User struct {
 	Yes      bool   // approvals are answered in advance
 	Place    string // the chat that they write in, as PLATFORM:CHAT[:THREAD]
 	Job      string // the job that stands in for them, whose grants hold
-	Guest    bool   // they are not the home's owner: see assembleGuest
+	Guest    bool   // they are not the home's owner: see StartGuest
 }
 
 // Input is one message from the user.
@@ -95,7 +104,8 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, user: user, helper: helper, goal: over.goal, witness: watch, role: part, conversation: agent.Open(a.Store, record, append(over.views, scope, here, part, plan, watch, marker, trigger, dilution)...)}
-	s.desk = a.boardDesk(record, user)
+	s.desk, s.models, s.scope, s.recorder = a.boardDesk(record, user), models, scope, recorder
+	s.crew = &delegate.Crew{Folder: record.Folder, Parallel: a.Config.Agents.Subagents, Hire: s.hire}
 	s.agent = &agent.Agent{
 		Model:      models.main,
 		Summarizer: models.summary,
@@ -104,7 +114,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				shell.Tools(helper, a.commandTimeout()),
 				files.Tools(helper),
 				a.skillTools(skills.Options{Conversation: record.ID}),
-				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, a.Hybrid, record)},
+				[]*tool.Tool{plan.Tool(), clarify.Tool(s.capturing(user.Asker)), history.Tool(a.Store, a.Hybrid, record), s.crew.Tool()},
 				over.tools,
 				s.jobTools(),
 				s.boardTools(),
@@ -112,7 +122,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
 			Preparers:  []tool.Preparer{&nearbySecrets{secrets: a.Home.secrets, folder: record.Folder}, recorder},
-			Inspectors: append(over.inspectors, watch),
+			Inspectors: append(over.inspectors, part, watch),
 		},
 		Limits: agent.Limits{
 			Steps: a.Config.Agent.MaxSteps,
@@ -126,7 +136,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 		},
 		Briefers:  slices.Concat([]agent.Briefer{here, part}, over.briefers, []agent.Briefer{watch}),
 		Reviewers: over.reviewers,
-		Finishers: []agent.Finisher{watch, recorder, marker},
+		Finishers: []agent.Finisher{watch, subagentsSkills{s}, recorder, marker},
 	}
 	// These come last, so that they see a request or a result as the model will.
 	dilution.Essentials = s.essentials

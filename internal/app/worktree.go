@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ const gitPatience = 10 * time.Minute
 type worktree struct {
 	root, branch string
 	folder       string // the place in it that matches the workspace
+	base         string // the commit that it stood at when it was made or found
 }
 
 // addWorktree makes the work tree of that name, or finds it again. git runs in the helper, since a repository can name programs.
@@ -28,7 +30,7 @@ if [ ! -e "$TREE/.git" ]; then
 	git show-ref --verify --quiet "refs/heads/$BRANCH" || git branch -- "$BRANCH" || exit
 	git worktree add --quiet --force -- "$TREE" "$BRANCH" || exit
 fi
-prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n./%s.' "$prefix"`
+prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n%s ./%s.' "$(git rev-parse "refs/heads/$BRANCH")" "$prefix"`
 
 	workspace := helper.Workspace()
 	tree := worktree{root: filepath.Join(workspace, ".worktrees", name), branch: branch}
@@ -36,7 +38,8 @@ prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n.
 	if sharesFiles(a.Config.Terminal) {
 		var output string
 		if output, err = tree.run(ctx, helper, script); err == nil {
-			prefix := output[strings.LastIndexByte(output, '\n')+1:]
+			var prefix string
+			tree.base, prefix, _ = strings.Cut(output[strings.LastIndexByte(output, '\n')+1:], " ")
 			tree.folder, err = filepath.EvalSymlinks(filepath.Join(tree.root, prefix))
 		}
 	}
@@ -49,8 +52,30 @@ prefix=$(git rev-parse --show-prefix) && mkdir -p "$TREE/$prefix" && printf '\n.
 	return tree, nil
 }
 
+// settle says what was done in a work tree, and removes one in which nothing was. touched is what git may not see.
+func (w worktree) settle(ctx context.Context, helper *sandbox.Helper, touched bool) string {
+	const changes = `[ -e "$TREE/.git" ] && cd "$TREE" || exit
+log=$(git log --format='commit %h %s' HEAD "refs/heads/$BRANCH" "^$BASE" --) && files=$(git diff --name-status "$BASE" HEAD --) && dirty=$(git status --porcelain) || exit
+printf '%s\n%s\n%s' "$log" "$files" "${dirty:+Not committed:
+$dirty}"`
+	const remove = `git worktree remove --force -- "$TREE" && git branch --quiet -D -- "$BRANCH" && { [ "$(ls -A .worktrees)" != .gitignore ] || rm -r .worktrees; }`
+
+	place := fmt.Sprintf("Its work is on the branch %s, in %s", w.branch, w.root)
+	changed, err := w.run(ctx, helper, changes)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("%s, which could not be read: %v", place, err)
+	case changed != "" || touched:
+		return place + ". Nothing has been merged.\n" + text.Indent(cmp.Or(changed, "It changed only files that git ignores."), "  ")
+	}
+	if _, err := w.run(ctx, helper, remove); err != nil {
+		return fmt.Sprintf("It changed nothing, but %s could not be removed: %v", w.root, err)
+	}
+	return "It changed nothing, so its work tree was removed."
+}
+
 func (w worktree) run(ctx context.Context, helper *sandbox.Helper, script string) (string, error) {
-	env := []string{"TREE=" + w.root, "BRANCH=" + w.branch}
+	env := []string{"TREE=" + w.root, "BRANCH=" + w.branch, "BASE=" + w.base}
 	outcome, err := helper.Run(ctx, sandbox.Command{Line: script, Env: env, Timeout: gitPatience, OutputLimit: 4000, Isolated: true})
 	if err == nil && outcome.ExitCode != 0 {
 		err = errors.New(text.Line(outcome.Output, 300))

@@ -35,7 +35,7 @@ func kanbanCommand(c *console) *cobra.Command {
 		k.move("unblock", "Let blocked or scheduled tasks run", board.Unblock),
 		k.move("promote", "Let tasks in triage or review run", board.Promote),
 		k.move("reclaim", "Take a running task from its worker", board.Reclaim),
-		k.archive(), k.stats(), k.boards(), k.notes(),
+		k.dispatch(), k.daemon(), k.watch(), k.tail(), k.archive(), k.stats(), k.boards(), k.notes(),
 		k.command("init", "Make the board; every other command does so too", "", 0, 0, k.listBoards),
 	)
 	cmd.PersistentFlags().StringVar(&k.board, "board", "", "use the board of this `NAME`, and not the current one")

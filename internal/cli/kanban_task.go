@@ -109,7 +109,11 @@ func (k *kanban) create() *cobra.Command {
 func (k *kanban) edit() *cobra.Command {
 	var flags taskFlags
 	cmd := k.command("edit ID", "Change what a task asks for", `edit t_1a2b3c4d --check "make test" --priority 5`, 1, 1, func(_ context.Context, b *app.Board, args []string) error {
-		return k.changed(b.Edit(args[0], flags.apply))
+		task, err := b.Edit(args[0], flags.apply)
+		if err == nil && flags.cmd.Flags().Changed("check") {
+			task.Before, err = nil, b.AcceptFiles(task.ID)
+		}
+		return k.changed(task, err)
 	})
 	flags.register(cmd)
 	cmd.Flags().StringVar(&flags.Title, "title", "", "its new `TITLE`")
@@ -193,11 +197,7 @@ func (k *kanban) showTask(d board.Detail) {
 	}
 	k.printf("")
 	for _, event := range d.Events {
-		line := strings.TrimSpace(fmt.Sprintf("%s  %s %s", boardTime(event.Time), event.Kind, event.Author))
-		if event.Text != "" {
-			line += ": " + strings.TrimLeft(text.Indent(event.Text, "    "), " ")
-		}
-		k.printf("%s", line)
+		k.printf("%s", eventLine(event))
 	}
 }
 

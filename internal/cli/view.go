@@ -91,6 +91,8 @@ func (v *view) showDelta(delta llm.Delta) {
 		v.thinking = true
 	case llm.DeltaNotice:
 		v.notice(delta.Text)
+	case llm.DeltaProgress:
+		v.step(dim, "  "+delta.Text)
 	case llm.DeltaRestart:
 		if v.streamed {
 			v.progress("· that reply broke off, and starts again")
@@ -205,9 +207,9 @@ func (v *view) showCost(report app.Report) {
 
 // gist is the argument that says most about a call.
 func gist(raw json.RawMessage) string {
-	var args struct{ Action, Command, Pattern, Query, Question, Name, Path string }
+	var args struct{ Action, Command, Pattern, Query, Question, Name, Path, Goal, Title string }
 	_ = json.Unmarshal(raw, &args) // a call with odd arguments just shows less
-	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path)
+	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path, args.Goal, args.Title)
 }
 
 // lastWords is a command's last line of output, where the error usually is.

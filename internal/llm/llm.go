@@ -92,4 +92,5 @@ const (
 	DeltaReasoning           // visible reasoning
 	DeltaNotice              // a sentence for the user: a long wait, a fallback, a hint
 	DeltaRestart             // the text so far is void, and another attempt follows
+	DeltaProgress            // a line on what a subagent is doing, which a surface may drop
 )

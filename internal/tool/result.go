@@ -44,12 +44,22 @@ type Result struct {
 	Paths     []string `json:"paths,omitempty"`     // absolute paths that it wrote or removed
 	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
 
+	Subagents []Subagent `json:"subagents,omitempty"` // that did the call's work, so that Text is only their word
+
 	Skill *SkillUse       `json:"skill,omitempty"`
 	State json.RawMessage `json:"state,omitempty"` // what the tool needs back after a restart
 
 	Notes       []Note      `json:"notes,omitempty"`
 	Fingerprint string      `json:"fingerprint,omitempty"` // the same for equivalent failures
 	Halt        *Diagnostic `json:"halt,omitempty"`        // the turn must end here
+}
+
+// Subagent says where a subagent's own record is.
+type Subagent struct {
+	Name         string `json:"name"`
+	Conversation string `json:"conversation"`
+	Folder       string `json:"folder"`
+	Apart        bool   `json:"apart,omitempty"` // it had a work tree of its own
 }
 
 // Note is a remark of Assay's own on a result. The model reads it after Text.

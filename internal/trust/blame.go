@@ -60,8 +60,8 @@ func (c *court) weighBlame() {
 		case entry.Seq > c.pardon:
 			blame.LineRun = *run
 			blame.Line = c.lineHere(run)
-			if !slices.Contains(blame.Conversations, entry.Conversation) {
-				blame.Conversations = append(blame.Conversations, entry.Conversation)
+			if conversation := journal.Principal(entry.Conversation); !slices.Contains(blame.Conversations, conversation) {
+				blame.Conversations = append(blame.Conversations, conversation)
 			}
 		}
 	}

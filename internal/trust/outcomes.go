@@ -151,7 +151,7 @@ func HeadToHead(standing Standing, against string, entries []journal.Entry) Comp
 func (c *court) cleanUses() (count int) {
 	clean := map[int64]bool{}
 	for _, entry := range c.facts {
-		if use, ok := entry.Body.(*journal.SkillUse); ok && c.current(use) && !slices.Contains(c.standing.Authors, entry.Conversation) {
+		if use, ok := entry.Body.(*journal.SkillUse); ok && c.current(use) && !c.standing.wroteIt(entry.Conversation) {
 			clean[use.Turn] = use.Done && !use.Corrected && len(use.Failed) == 0 && !c.failedTurns[use.Turn]
 		}
 	}

@@ -28,11 +28,11 @@ func (c *court) checkFreshness() {
 		}
 		switch fact := entry.Body.(type) {
 		case *journal.Outcome:
-			if fact.Pass && fact.Origin != journal.OriginAgent && !slices.Contains(s.Authors, entry.Conversation) {
+			if fact.Pass && fact.Origin != journal.OriginAgent && !s.wroteIt(entry.Conversation) {
 				verify(entry, fact.Model)
 			}
 		case *journal.Pair:
-			if fact.With.Pass && !slices.Contains(s.Authors, fact.From) {
+			if fact.With.Pass && !s.wroteIt(fact.From) {
 				verify(entry, fact.Model)
 			}
 		case *journal.Verdict:

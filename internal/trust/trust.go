@@ -87,7 +87,11 @@ func (s Standing) Withheld() bool { return s.Tier == Quarantined && !s.Pinned }
 // LearnedFrom reports whether a case, or the conversation that it came from, shaped
 // this version. Such a case may count against the version, and never for it.
 func (s Standing) LearnedFrom(caseID, conversation string) bool {
-	return slices.Contains(s.Authors, conversation) || slices.Contains(s.Fitted, caseID)
+	return s.wroteIt(conversation) || slices.Contains(s.Fitted, caseID)
+}
+
+func (s Standing) wroteIt(conversation string) bool {
+	return slices.ContainsFunc(s.Authors, func(author string) bool { return journal.Principal(author) == journal.Principal(conversation) })
 }
 
 // Label is the tier as it is stated wherever the skill is offered or loaded.

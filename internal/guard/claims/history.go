@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -22,29 +23,52 @@ func stepOf(check journal.Check, folder string) tool.Step {
 	return step
 }
 
+// timedStep is a step with the entry at which it counts: a command sees the files as they were when it began,
+// and a file is changed once its tool has ended.
+type timedStep struct {
+	tool.Step
+	at int64
+}
+
+func untimed(timed []timedStep) (steps []tool.Step) {
+	for _, step := range timed {
+		steps = append(steps, step.Step)
+	}
+	return steps
+}
+
 // earlierSteps rebuilds the steps that came before the latest request.
 func earlierSteps(entries []journal.Entry, folder string) []tool.Step {
-	var steps []tool.Step
+	for i, entry := range slices.Backward(entries) {
+		if _, ok := entry.Body.(*journal.Request); ok {
+			return untimed(recordedSteps(entries[:i], folder))
+		}
+	}
+	return nil
+}
+
+func recordedSteps(entries []journal.Entry, folder string) (steps []timedStep) {
 	var call tool.Call
-	before := 0
+	var at int64
 	for _, entry := range entries {
 		switch body := entry.Body.(type) {
-		case *journal.Request:
-			before = len(steps)
 		case *journal.Call:
-			call = body.Call
+			call, at = body.Call, entry.Seq
 			call.Effects = effectsOf(call, folder)
 		case *journal.Result:
+			if len(body.Paths) > 0 {
+				at = entry.Seq
+			}
 			if body.CallID == call.ID {
-				steps = append(steps, tool.Step{Call: call, Result: body.Result})
+				steps = append(steps, timedStep{tool.Step{Call: call, Result: body.Result}, at})
 			}
 		case *journal.Check:
 			if body.Verdict != journal.CheckAltered {
-				steps = append(steps, stepOf(*body, folder))
+				steps = append(steps, timedStep{stepOf(*body, folder), entry.Seq})
 			}
 		}
 	}
-	return steps[:before]
+	return steps
 }
 
 // effectsOf recovers a shell call's effects, which the journal does not keep.
@@ -71,7 +95,7 @@ func witnessed(entry journal.Entry) string {
 	case *journal.Request, *journal.Goal, *journal.Check:
 		return entry.Text()
 	case *journal.Result:
-		if body.Status == tool.StatusOK {
+		if body.Status == tool.StatusOK && len(body.Subagents) == 0 {
 			return body.Text + "\n" + strings.Join(body.Paths, "\n")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/agent"
@@ -21,21 +22,31 @@ type Reviewer struct {
 
 // Review implements agent.Reviewer.
 func (r Reviewer) Review(_ context.Context, turn *agent.Turn) (*journal.Nudge, error) {
-	unsupported, err := r.unsupported(turn)
-	turn.End.Unverified = nil
-	for _, claim := range unsupported {
-		turn.End.Unverified = append(turn.End.Unverified, fmt.Sprintf("%q: %s", claim.Text, claim.Why))
+	record, err := r.record(turn)
+	if err != nil {
+		return nil, err
 	}
+	var own []string
+	for _, claim := range Unsupported(turn.Answer, record) {
+		own = append(own, fmt.Sprintf("%q: %s", claim.Text, claim.Why))
+	}
+	theirs, err := subagentsClaims(turn, record)
+	turn.End.Unverified = slices.Concat(own, theirs)
 	// An agent that has given up on a red check has been sent back enough.
-	if err != nil || len(unsupported) == 0 || turn.Nudged(nudgeReason) > 0 || turn.End.Status != "" {
+	if err != nil || len(own) == 0 || turn.Nudged(nudgeReason) > 0 || turn.End.Status != "" {
 		return nil, err
 	}
 	return &journal.Nudge{Reason: nudgeReason, Text: "Nothing in the record supports these claims in your answer:\n- " +
-		strings.Join(turn.End.Unverified, "\n- ") + "\nVerify them with your tools or take them back, then give your whole answer again."}, nil
+		strings.Join(own, "\n- ") + "\nVerify them with your tools or take them back, then give your whole answer again."}, nil
 }
 
-// unsupported reads the journal only if the turn's own steps leave something open.
-func (r Reviewer) unsupported(turn *agent.Turn) ([]Claim, error) {
+// quotedIn reports whether an entry of TurnEnd.Unverified is about this claim.
+func (c Claim) quotedIn(unverified string) bool {
+	return strings.HasPrefix(unverified, strconv.Quote(c.Text))
+}
+
+// record holds earlier turns only if the turn's own steps leave something open.
+func (r Reviewer) record(turn *agent.Turn) (Record, error) {
 	conversation := turn.Conversation()
 	record := Record{Steps: slices.Clone(turn.Steps()), Folder: conversation.Folder, Since: conversation.Started}
 	if r.GreenChecks != nil {
@@ -43,13 +54,16 @@ func (r Reviewer) unsupported(turn *agent.Turn) ([]Claim, error) {
 			record.Steps = append(record.Steps, stepOf(check, record.Folder))
 		}
 	}
-	if len(Unsupported(turn.Answer, record)) == 0 {
-		return nil, nil
+	if opened, err := withSubagents(conversation, record); err != nil || len(Unsupported(turn.Answer, opened)) == 0 {
+		return opened, err
 	}
 	entries, err := conversation.Entries(0)
+	if err != nil {
+		return record, err
+	}
 	record.Earlier = earlierSteps(entries, record.Folder)
 	record.Seen = func(s string) bool {
 		return slices.ContainsFunc(entries, func(e journal.Entry) bool { return strings.Contains(witnessed(e), s) })
 	}
-	return Unsupported(turn.Answer, record), err
+	return withSubagents(conversation, record)
 }

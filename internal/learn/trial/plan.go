@@ -117,7 +117,7 @@ func (b *Bench) Plan(ctx context.Context, s skill.Skill) (trials []Trial, err er
 	for i := 0; i < len(trials) && err == nil; i++ {
 		t := &trials[i]
 		t.Live, t.Untried = live, slices.DeleteFunc(slices.Clone(matching), func(c cases.Case) bool {
-			return slices.Contains(t.With.Authors, c.From) || slices.Contains(t.With.Fitted, c.ID)
+			return t.With.LearnedFrom(c.ID, c.From)
 		})
 		t.Sources = len(matching) - len(t.Untried)
 		err = b.refresh(t)

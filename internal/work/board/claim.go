@@ -41,6 +41,15 @@ func (t Task) heldBy(run int) error {
 
 // Claim gives a ready task to one worker, until the lease runs out.
 func (s *Store) Claim(id, worker string, lease time.Duration) (Task, error) {
+	return s.claim(id, worker, lease, func(Task) bool { return true })
+}
+
+// ClaimDue is Claim for a task that Due gave, unless it has had a run or another assignee since.
+func (s *Store) ClaimDue(due Task, worker string, lease time.Duration) (Task, error) {
+	return s.claim(due.ID, worker, lease, func(t Task) bool { return t.Assignee == due.Assignee && t.Runs == due.Runs })
+}
+
+func (s *Store) claim(id, worker string, lease time.Duration, wanted func(Task) bool) (Task, error) {
 	if lease < time.Second {
 		return Task{}, mistake("a lease lasts a second or more")
 	}
@@ -55,6 +64,8 @@ func (s *Store) Claim(id, worker string, lease time.Duration) (Task, error) {
 			return t.busy()
 		case t.Status != Ready:
 			return conflict("%s is %s, and only a ready task can be claimed", t.ID, t.Status)
+		case !wanted(*t):
+			return conflict("%s has changed since it was due", t.ID)
 		}
 		t.Runs++
 		t.Status, t.StartedAt, t.Claim = Running, cmp.Or(t.StartedAt, x.now), &Claim{worker, t.Runs, x.now + int64(lease.Seconds())}
