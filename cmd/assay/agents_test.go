@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,15 +15,13 @@ import (
 	"github.com/assay-agent/assay/internal/llm/mockapi"
 )
 
-// troupe plays several agents at once. Each follows the part whose cue ends the latest in its first message.
+// troupe plays several agents at once. Each follows the part whose cue comes first in its first message.
 type troupe struct {
 	*machine
 
 	mu    sync.Mutex
 	parts map[string][]mockapi.Reply
 	heard map[string][]*mockapi.Request
-
-	before func(cue string, step int) // may hold a reply back
 }
 
 func newTroupe(t *testing.T) *troupe {
@@ -43,10 +42,10 @@ func (p *troupe) plays(cue string, replies ...mockapi.Reply) {
 
 func (p *troupe) respond(request *mockapi.Request) mockapi.Reply {
 	p.mu.Lock()
-	cue, latest, step := "", -1, 0
+	cue, first, step := "", math.MaxInt, 0
 	for known := range p.parts {
-		if at := strings.LastIndex(request.Messages[0].Text, known); at > latest {
-			cue, latest = known, at
+		if at := strings.Index(request.Messages[0].Text, known); at >= 0 && at < first {
+			cue, first = known, at
 		}
 	}
 	for _, message := range request.Messages {
@@ -55,11 +54,8 @@ func (p *troupe) respond(request *mockapi.Request) mockapi.Reply {
 		}
 	}
 	p.heard[cue] = append(p.heard[cue], request)
-	replies, before := p.parts[cue], p.before
+	replies := p.parts[cue]
 	p.mu.Unlock()
-	if before != nil {
-		before(cue, step)
-	}
 	if len(replies) == 0 {
 		return mockapi.Reply{Status: 400, Body: "nobody has that part"}
 	}

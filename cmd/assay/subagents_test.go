@@ -90,8 +90,8 @@ func TestSubagentHasNoMoreRightsThanItsParent(t *testing.T) {
 	}
 	p.plays("LEAD", delegates(`{"tasks": [{"goal": "WIDE", "toolsets": ["terminal", "file", "memory", "delegation", "kanban", "cronjob", "skills"]}, {"goal": "DEEP", "role": "orchestrator"}]}`), answers("Over."))
 	p.plays("WIDE", shell("touch x"), shell("git push --force"), tries, answers("Tried."))
-	p.plays("DEEP", delegates(`{"goal": "DEEPER", "role": "orchestrator"}`), answers("Passed on."))
-	p.plays("DEEPER", delegates(`{"goal": "DEEPEST"}`), answers("At the bottom."))
+	p.plays("DEEP", delegates(`{"goal": "LOWER", "role": "orchestrator"}`), answers("Passed on."))
+	p.plays("LOWER", delegates(`{"goal": "LOWEST"}`), answers("At the bottom."))
 	p.run("--toolsets", "terminal,delegation,memory,kanban,cronjob,skills,clarify", "LEAD")
 	shown := ""
 	for _, id := range p.subagents() {
@@ -104,7 +104,7 @@ func TestSubagentHasNoMoreRightsThanItsParent(t *testing.T) {
 	for _, name := range withheld {
 		p.wantText(shown, fmt.Sprintf("no tool named %q", name))
 	}
-	p.wantText(p.told("DEEPER"), `no tool named "delegate_task"`)
+	p.wantText(p.told("LOWER"), `no tool named "delegate_task"`)
 	p.wantText(p.told("DEEP"), "2 deep at most")
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,11 +62,12 @@ type dispatcher struct {
 	busy    int
 	ended   chan TaskRun
 	skipped map[string]string // why, by task
+	unable  map[string]error  // why, by profile, in this round
 }
 
 func (b *Board) newDispatcher(news func(string), learnAll bool) *dispatcher {
 	var telling sync.Mutex
-	return &dispatcher{Board: b, learnAll: learnAll, ended: make(chan TaskRun), skipped: map[string]string{}, news: func(s string) {
+	return &dispatcher{Board: b, learnAll: learnAll, ended: make(chan TaskRun), skipped: map[string]string{}, unable: map[string]error{}, news: func(s string) {
 		telling.Lock()
 		defer telling.Unlock()
 		news(b.app.Home.secrets.Text(s))
@@ -75,7 +77,7 @@ func (b *Board) newDispatcher(news func(string), learnAll bool) *dispatcher {
 // Dispatch works on the tasks that are due, and returns when their runs have ended.
 func (b *Board) Dispatch(ctx context.Context, options DispatchOptions, news func(string)) (Dispatched, error) {
 	done := Dispatched{Runs: []TaskRun{}, Skipped: []SkippedTask{}}
-	if _, err := b.Notes(options.Board); err != nil { // it fails if there is no such board
+	if err := b.Has(options.Board); err != nil {
 		return done, err
 	}
 	d := b.newDispatcher(news, true)
@@ -87,14 +89,7 @@ func (b *Board) Dispatch(ctx context.Context, options DispatchOptions, news func
 	due, err := b.Due()
 	due = slices.DeleteFunc(due, func(task board.Task) bool { return options.Board != "" && task.Board != options.Board })
 	if options.DryRun {
-		for _, task := range due {
-			if options.Max == 0 || len(done.Due) < options.Max {
-				if _, release := d.assignee(task); release != nil {
-					release()
-					done.Due = append(done.Due, task)
-				}
-			}
-		}
+		done.Due = d.startable(ctx, due, options.Max)
 	}
 	wanted := func(task board.Task) bool {
 		switch {
@@ -122,6 +117,16 @@ func (b *Board) Dispatch(ctx context.Context, options DispatchOptions, news func
 	}
 	slices.SortFunc(done.Skipped, func(a, b SkippedTask) int { return strings.Compare(a.ID, b.ID) })
 	return done, err
+}
+
+func (d *dispatcher) startable(ctx context.Context, due []board.Task, most int) (tasks []board.Task) {
+	for _, task := range due {
+		if worker, release := d.assignee(ctx, task); worker != nil {
+			release()
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks[:min(len(tasks), cmp.Or(most, len(tasks)))]
 }
 
 // RunBoard works on tasks as they become due, until ctx ends. It waits for a board, and makes none.
@@ -192,6 +197,7 @@ func (d *dispatcher) stay(ctx context.Context) {
 	for ; d.busy > 0; d.busy-- {
 		<-d.ended
 	}
+	_ = d.tidy() // so that the last ends are reported; the next start tries again
 }
 
 // round starts a worker on each task that is due and wanted, while there is room.
@@ -199,6 +205,7 @@ func (d *dispatcher) round(ctx context.Context, wanted func(board.Task) bool) er
 	if err := d.tidy(); err != nil {
 		return err
 	}
+	clear(d.unable)
 	due, err := d.Due()
 	for _, task := range due {
 		if ctx.Err() != nil || err != nil || d.busy >= max(d.app.Config.Agents.BoardWorkers, 1) {
@@ -251,20 +258,31 @@ func (d *dispatcher) skip(task board.Task, why string) {
 	}
 }
 
-// assignee opens the profile that is to work on a task. If that cannot work now, it says so and release is nil.
-func (d *dispatcher) assignee(task board.Task) (worker *App, release func()) {
-	worker, release, err := d.app.openProfile(task.Assignee)
+// assignee opens the profile that is to work on a task. If that cannot work now, it says so and returns nil.
+func (d *dispatcher) assignee(ctx context.Context, task board.Task) (worker *App, release func()) {
+	err := d.unable[task.Assignee]
 	if err == nil {
-		if _, err = worker.models(); err == nil {
-			_, err = worker.unattendedRoom()
-		}
-		if err == nil {
-			return worker, release
-		}
+		worker, release, err = d.app.openWorker(ctx, task.Assignee)
+	}
+	if d.unable[task.Assignee] = err; err != nil {
+		d.skip(task, err.Error())
+		return nil, nil
+	}
+	return worker, release
+}
+
+func (a *App) openWorker(ctx context.Context, name string) (worker *App, release func(), err error) {
+	if worker, release, err = a.openProfile(name); err != nil {
+		return nil, nil, err
+	}
+	models, err := worker.models()
+	if err == nil {
+		err = worker.mayAsk(ctx, models.main)
+	}
+	if err != nil {
 		release()
 	}
-	d.skip(task, err.Error())
-	return nil, nil
+	return worker, release, err
 }
 
 func (a *App) openProfile(name string) (profile *App, release func(), err error) {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/memory/directive"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
@@ -45,7 +47,7 @@ func (a *App) RunTask(ctx context.Context, order TaskOrder, folder string) TaskO
 
 func (a *App) runTask(ctx context.Context, order TaskOrder, folder string, boss foreman) TaskOutcome {
 	task := order.Task
-	run, err := a.startTask(task, folder, boss.begun != nil)
+	run, err := a.startTask(ctx, task, folder, boss.begun != nil)
 	if err != nil {
 		return a.unstarted(ctx, err)
 	}
@@ -53,9 +55,9 @@ func (a *App) runTask(ctx context.Context, order TaskOrder, folder string, boss 
 	if err := run.setCheck(ctx); err != nil {
 		return a.unstarted(ctx, err)
 	}
-	input := Input{Text: taskWords(task), Skills: task.Skills, Context: order.Context, Steering: boss.steering}
+	input := Input{Text: taskWords(task), Piped: order.Context, Skills: task.Skills, Steering: boss.steering}
 	if task.ByAgent { // so that nothing takes them for what the user said
-		input.Text, input.Piped = agentsWords, input.Text
+		input.Text, input.Piped = agentsWords, strings.TrimSpace(input.Text+"\n\n"+input.Piped)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -107,7 +109,7 @@ type taskRun struct {
 	refusal string // the latest call's that was not allowed
 }
 
-func (a *App) startTask(task board.Task, folder string, onBoard bool) (*taskRun, error) {
+func (a *App) startTask(ctx context.Context, task board.Task, folder string, onBoard bool) (*taskRun, error) {
 	fork := a.Fork()
 	if task.Toolsets != nil {
 		fork.toolsets = task.Toolsets
@@ -124,17 +126,15 @@ func (a *App) startTask(task board.Task, folder string, onBoard bool) (*taskRun,
 		if tool.ToolsetOf(name) == "kanban" {
 			return name == "kanban_complete" || name == "kanban_block" || onBoard && name != "kanban_unblock"
 		}
-		return name != directive.ToolName && name != "clarify" && name != "cronjob"
+		return name != directive.ToolName && name != "clarify"
 	})
 	s.agent.Reviewers = slices.Insert(s.agent.Reviewers, 0, agent.Reviewer(run.shift))
 	if task.AgentsCheck {
 		s.agent.Reviewers = append(s.agent.Reviewers, &run.check)
 	}
-	s.agent.Limits.Time = cmp.Or(time.Duration(task.MaxSeconds)*time.Second, s.agent.Limits.Time)
-	s.agent.Limits.Allowance = func() error {
-		_, err := fork.unattendedRoom()
-		return err
-	}
+	s.agent.Limits.Time = cmp.Or(time.Duration(task.MaxSeconds)*time.Second, s.agent.Limits.Time, maxRunTime)
+	s.agent.Limits.Allowance = func() error { return fork.mayAsk(ctx, s.agent.Model) }
+	s.agent.Model = &replay.Meter{Model: s.agent.Model, Budget: Cost{Tokens: math.MaxInt, USD: math.Inf(1)}} // for a server that reports no use
 	return run, nil
 }
 

@@ -25,7 +25,7 @@ func (d *dispatcher) start(ctx context.Context, due board.Task) error {
 	if err != nil || slices.ContainsFunc(running, func(other board.Task) bool { return sharesFolder(due, other) }) {
 		return err
 	}
-	worker, closeProfile := d.assignee(due)
+	worker, closeProfile := d.assignee(ctx, due)
 	if worker == nil {
 		return nil
 	}

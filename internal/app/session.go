@@ -44,7 +44,7 @@ type Session struct {
 
 	// What its subagents are made from.
 	crew       *delegate.Crew
-	models     models
+	auditor    llm.Model
 	scope      *grant.Scope
 	recorder   *undo.Recorder
 	coverAbove func(tool.Call) error // set if it works in the folder of an agent above
@@ -104,7 +104,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	watch := &witness.Witness{Ledger: a.Ledger(), Checker: over.goal, Corrects: learn.Corrects}
 	pointer, dilution := &files.Pointer{}, &window.Watch{}
 	s := &Session{app: a, user: user, helper: helper, goal: over.goal, witness: watch, role: part, conversation: agent.Open(a.Store, record, append(over.views, scope, here, part, plan, watch, marker, trigger, dilution)...)}
-	s.desk, s.models, s.scope, s.recorder = a.boardDesk(record, user), models, scope, recorder
+	s.desk, s.auditor, s.scope, s.recorder = a.boardDesk(record, user), models.auditor, scope, recorder
 	s.crew = &delegate.Crew{Folder: record.Folder, Parallel: a.Config.Agents.Subagents, Hire: s.hire}
 	s.agent = &agent.Agent{
 		Model:      models.main,

@@ -38,8 +38,7 @@ func (s *Session) hire(ctx context.Context, order delegate.Order, relay delegate
 			return nil, err
 		}
 	}
-	own := s.models
-	own.main = s.agent.Model
+	own := models{main: s.agent.Model, summary: s.agent.Summarizer, auditor: s.auditor}
 	child := s.app.Fork().assemble(record, User{Prompter: s.user.Prompter, Yes: s.user.Yes, Job: s.user.Job}, own)
 	sub.Session, child.crew.Name = child, order.Name
 	child.scope.Conversation, child.scope.Folder = s.scope.Conversation, s.scope.Folder

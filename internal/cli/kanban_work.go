@@ -89,7 +89,7 @@ func (k *kanban) watch() *cobra.Command {
 	return k.command("watch", "Print what happens to tasks from now on", "", 0, 0, func(ctx context.Context, b *app.Board, _ []string) error {
 		after, err := b.LastEvent()
 		if err == nil {
-			_, err = b.Notes(k.board) // it fails if there is no such board
+			err = b.Has(k.board)
 		}
 		if err != nil {
 			return err

@@ -33,6 +33,12 @@ func resolveBoard(q querier, name string) (string, error) {
 	return append(found, "")[0], err
 }
 
+// Has returns an error unless there is a board of that name. "" is the current one.
+func (s *Store) Has(name string) error {
+	_, err := resolveBoard(s.db, name)
+	return s.explain(err)
+}
+
 // AddBoard makes a board, unless it exists.
 func (s *Store) AddBoard(name string) error {
 	return s.write(func(x tx) error { return x.addBoard(name) })
