@@ -73,7 +73,7 @@ func TestLetters(t *testing.T) {
 		html  = "Content-Type: text/html\n\n"
 	)
 	for _, c := range []struct{ name, raw, text, quoted string }{
-		{"a subject", "Subject: Plans\n\nWhat now?\n-- \nAnn", "Plans\n\nWhat now?", ""},
+		{"a subject", "Subject: Plans\n\nWhat now?\n--  \nAnn", "Plans\n\nWhat now?", ""},
 		{"a command", "Subject: Plans\n\n/new\n", "/new", ""},
 		{"Gmail", reply + "\nYes.\n\nOn Mon, 5 Jan 2026 at 09:30, The Bot With A Name <\nbot@own.test> wrote:\n\n> May I?\n>\n", "Yes.", ""},
 		{"Gmail, broken later", reply + "\nYes.\nOn Mon, Jan 5, 2026 at 9:30 AM The Bot <bot@own.test>\nwrote:\n> May I?", "Yes.", ""},

@@ -38,7 +38,7 @@ func ownWords(body string) (own, quoted string) {
 			kept := beforeAttribution(mine)
 			theirs = append(append(theirs, mine[kept:]...), line)
 			mine, inSignature = mine[:kept], false
-		case line == "-- ":
+		case strings.HasPrefix(line, "-- ") && strings.TrimSpace(line) == "--":
 			inSignature = true
 		case !inSignature:
 			mine = append(mine, strings.TrimRight(line, " \t"))

@@ -82,7 +82,7 @@ func (r *Rig) register(admin bool) (*mautrix.Client, error) {
 	_, err = client.MakeRequest(r.ctx, http.MethodPost, address, map[string]any{
 		"nonce": challenge.Nonce, "username": name, "password": Password, "admin": admin, "mac": hex.EncodeToString(mac.Sum(nil)),
 	}, &account)
-	client.SetCredentials(account.UserID, account.AccessToken)
+	client.UserID, client.AccessToken = account.UserID, account.AccessToken
 	r.users.Store(account.UserID.String(), client)
 	return client, err
 }
