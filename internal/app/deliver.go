@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,7 +55,7 @@ func (a *App) Deliver(d Delivery) error {
 	pieces := a.Home.Compose(d.Text, d.Folder)
 	var letters []post.Letter
 	for _, target := range targets {
-		places, problem := findPlaces(store, links, target)
+		places, problem := FindPlaces(store, links, target)
 		if problem != nil {
 			letters = append(letters, post.Letter{Key: d.Key + "/" + target, Batch: d.Key, Place: post.Place{Platform: target}, State: post.Failed, Error: problem.Error()})
 		}
@@ -69,7 +70,8 @@ func (a *App) Deliver(d Delivery) error {
 	return store.Post(letters...)
 }
 
-func findPlaces(store *post.Store, links []platform.Link, target string) (places []post.Place, err error) {
+// FindPlaces resolves a target. For a platform that links lacks, the home is the one that a gateway last saw.
+func FindPlaces(store *post.Store, links []platform.Link, target string) (places []post.Place, err error) {
 	const advice = "write to the bot there as its owner, or send /sethome in the chat that you want"
 	names := platform.Names()
 	if target != "all" {
@@ -124,6 +126,32 @@ func (a *App) Deliveries(key string) (all []Delivered, err error) {
 		}
 	}
 	return all, err
+}
+
+// SendNow delivers, and waits a while to see how that goes.
+func (a *App) SendNow(ctx context.Context, d Delivery, news func(string)) ([]Delivered, error) {
+	if strings.TrimSpace(d.Text) == "" {
+		return nil, Usagef("Give the text, or pipe it in.", "there is nothing to send")
+	}
+	for _, target := range d.Targets {
+		if _, err := platform.Locate(target); err != nil && target != "all" {
+			return nil, Usagef("", "%v", err)
+		}
+	}
+	d.Key = "send/" + rand.Text()
+	if err := a.Deliver(d); err != nil {
+		return nil, err
+	}
+	if err := a.SendDeliveries(ctx, news); err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(30 * time.Second); ; {
+		all, err := a.Deliveries(d.Key)
+		waiting := slices.ContainsFunc(all, func(d Delivered) bool { return d.State == string(post.Waiting) })
+		if err != nil || !waiting || !a.GatewayRunning() || time.Now().After(deadline) || !courier.Sleep(ctx, 100*time.Millisecond) {
+			return all, err
+		}
+	}
 }
 
 // SendDeliveries sends what waits, unless a gateway is running and will. What keeps failing waits for the next time.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/gateway/post"
 )
@@ -45,6 +46,37 @@ func (h Home) Links(ctx context.Context) ([]platform.Link, error) {
 		return nil, err
 	}
 	return platform.Open(platform.All(), func(name string) (string, error) { return h.Variable(ctx, name) }), nil
+}
+
+// Link opens one platform, or says what it lacks.
+func (h Home) Link(ctx context.Context, p chat.Platform) (platform.Link, error) {
+	links, err := h.Links(ctx)
+	i := slices.IndexFunc(links, func(link platform.Link) bool { return link.Name == p.Name })
+	if err != nil {
+		return platform.Link{}, err
+	} else if i >= 0 && links[i].Problem == nil {
+		return links[i], nil
+	}
+	cause := "it is not set up, or " + platform.Variable(p.Name, "ENABLED") + " is false"
+	if i >= 0 {
+		cause = h.Mask(links[i].Problem.Error())
+	}
+	advice := p.Guide + "\nRun `assay gateway setup " + p.Name + "` in a terminal, or store these with `assay secrets set NAME`:"
+	for _, setting := range p.Settings {
+		if setting.Required {
+			advice += "\n  " + setting.Name + ": " + setting.Help
+		}
+	}
+	return platform.Link{}, Usagef(advice, "%s cannot be used: %s", p.Title, cause)
+}
+
+// SetVariable keeps a platform's setting in the vault.
+func (h Home) SetVariable(setting chat.Setting, value string) error {
+	if setting.Secret || len(h.secrets.Find(value)) > 0 {
+		_, err := h.SetSecret(setting.Name, value)
+		return err
+	}
+	return h.explain(h.Vault().SetPlain(setting.Name, value))
 }
 
 // Mask hides the secrets in a text that is about to leave.

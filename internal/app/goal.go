@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/assay-agent/assay/internal/guard/goal"
 	"github.com/assay-agent/assay/internal/guard/grounding"
@@ -34,6 +35,19 @@ func (s *Session) SetGoal(ctx context.Context, g journal.Goal, task string) erro
 		return err
 	}
 	return s.conversation.Note(ctx, func() (journal.Body, error) { return &g, nil })
+}
+
+// AddCheck adds a check to the goal, and returns the goal.
+func (s *Session) AddCheck(ctx context.Context, command string) (journal.Goal, error) {
+	g, err := s.Goal()
+	if err != nil {
+		return g, err
+	}
+	if !slices.Contains(g.Checks, command) {
+		g.Checks = append(slices.Clone(g.Checks), command)
+	}
+	g.Given = []string{command}
+	return g, s.SetGoal(ctx, g, "")
 }
 
 // findPrograms refuses a check whose program is missing, unless the task names

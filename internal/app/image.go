@@ -1,6 +1,8 @@
 package app
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -27,9 +29,20 @@ func ReadImage(path string) (llm.Image, error) {
 	if err != nil {
 		return llm.Image{}, Usagef(formats, "cannot read the image: %v", err)
 	}
+	image, err := PictureIn(data)
+	if err != nil {
+		return image, Usagef(formats, "%s %v", path, err)
+	}
+	return image, nil
+}
+
+// PictureIn makes a picture of a file's content. Its error completes "The file ...".
+func PictureIn(data []byte) (llm.Image, error) {
 	mediaType := http.DetectContentType(data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
-		return llm.Image{}, Usagef(formats, "%s is not an image that models accept (it looks like %s)", path, mediaType)
+	if len(data) > maxImageBytes {
+		return llm.Image{}, errors.New("is too large")
+	} else if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return llm.Image{}, fmt.Errorf("is not an image that models accept (it looks like %s)", mediaType)
 	}
 	return llm.Image{MediaType: mediaType, Data: data}, nil
 }

@@ -113,7 +113,9 @@ func (m *migration) importPairing(context.Context) error {
 	users, problems := m.source.PairedUsers()
 	m.leaveUnread(problems)
 	for _, user := range users {
-		err := m.once(noun, user.Platform+" "+user.ID, func() error { return m.Pairings().Approve(pairing.User{Platform: user.Platform, ID: user.ID, Name: user.Name, Approved: user.Approved}) })
+		err := m.once(noun, user.Platform+" "+user.ID, func() error {
+			return m.Pairings().Approve(pairing.User{Platform: user.Platform, ID: user.ID, Name: user.Name, Approved: user.Approved})
+		})
 		if errors.Is(err, pairing.ErrUnnamed) {
 			m.leave("a paired user", err.Error())
 		} else if err != nil {

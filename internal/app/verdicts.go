@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,20 +31,27 @@ func (a *App) Rule(ctx context.Context, s skill.Skill, verdict journal.Verdict) 
 
 // Rate records /good or /bad for the skills that a conversation's latest turn used, and returns what to tell the user.
 func (a *App) Rate(ctx context.Context, conversation *journal.Conversation, good bool) (news []string, err error) {
+	return a.RateTurn(ctx, conversation, 0, good)
+}
+
+// RateTurn is Rate for the turn whose request has a number, or with 0 the latest.
+func (a *App) RateTurn(ctx context.Context, conversation *journal.Conversation, turn int64, good bool) (news []string, err error) {
 	entries, err := a.Store.Entries(conversation.ID, 0)
 	if err != nil {
 		return nil, err
 	}
 	entries = journal.Live(entries)
+	var uses []*journal.SkillUse
 	for i, entry := range slices.Backward(entries) {
-		if _, ok := entry.Body.(*journal.Request); ok {
-			entries = entries[i:]
+		if _, ok := entry.Body.(*journal.Request); ok && (turn == 0 || turn == entry.Seq) {
+			uses = evidence.Uses(entries[i:])
 			break
+		} else if ok {
+			entries = entries[:i]
 		}
 	}
-	uses := evidence.Uses(entries)
 	if len(uses) == 0 {
-		return []string{"The last turn followed no one skill, so there is nothing to count that for."}, nil
+		return []string{map[bool]string{true: "The last", false: "That"}[turn == 0] + " turn followed no one skill, so there is nothing to count that for."}, nil
 	}
 	book, result := a.Ledger(), map[bool]string{true: "pass", false: "fail"}[good]
 	for _, use := range uses {
@@ -59,6 +67,21 @@ func (a *App) Rate(ctx context.Context, conversation *journal.Conversation, good
 		}
 	}
 	return news, nil
+}
+
+// LiveVersion finds a skill, and the version that a ruling on it would be about.
+func (a *App) LiveVersion(ctx context.Context, name string) (skill.Skill, string, error) {
+	s, err := a.Skill(ctx, name)
+	if err != nil {
+		return s, "", err
+	}
+	record, err := a.Ledger().Open(s)
+	return s, record.Version, err
+}
+
+// LearnRequest is the message that asks for a skill to be written, by default from the conversation so far.
+func LearnRequest(what string) string {
+	return "Write a reusable skill, with skill_manage, from this: " + cmp.Or(what, "what we did in this conversation")
 }
 
 // SkillCommand returns the skill that a message such as "/deploy to staging" asks for, or "".

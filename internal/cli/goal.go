@@ -61,15 +61,8 @@ func (ch *chat) goal(ctx context.Context, arg string) (message string, err error
 
 // check is /check CMD.
 func (ch *chat) check(ctx context.Context, command string) (string, error) {
-	goal, err := ch.session.Goal()
+	goal, err := ch.session.AddCheck(ctx, command)
 	if err != nil {
-		return "", err
-	}
-	if !slices.Contains(goal.Checks, command) {
-		goal.Checks = append(slices.Clone(goal.Checks), command)
-	}
-	goal.Given = []string{command}
-	if err := ch.session.SetGoal(ctx, goal, ""); err != nil {
 		return "", err
 	}
 	ch.printf("%s", goal.Describe())

@@ -155,10 +155,8 @@ func (ch *chat) attachImage(_ context.Context, path string) (string, error) {
 func (ch *chat) learn(_ context.Context, what string) (string, error) {
 	if what == "" && ch.session.IsNew() {
 		return "", errors.New("say what to learn, as in /learn how docs/release.md says to release")
-	} else if what == "" {
-		what = "what we did in this conversation"
 	}
-	return "Write a reusable skill, with skill_manage, from this: " + what, nil
+	return app.LearnRequest(what), nil
 }
 
 func (ch *chat) status(ctx context.Context, _ string) (string, error) {

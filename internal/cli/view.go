@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -54,7 +53,7 @@ func (v *view) show(event agent.Event) {
 			v.progress(said)
 		}
 	case *journal.Call:
-		v.step(cyan, "→ "+body.Name+" "+gist(body.Args))
+		v.step(cyan, "→ "+body.Name+" "+body.Gist())
 	case *journal.Result:
 		v.showResult(body)
 	case *journal.Nudge:
@@ -203,13 +202,6 @@ func (v *view) showCost(report app.Report) {
 	if report.Steps > 0 && report.Status != journal.StatusError {
 		v.progress("· " + summary)
 	}
-}
-
-// gist is the argument that says most about a call.
-func gist(raw json.RawMessage) string {
-	var args struct{ Action, Command, Pattern, Query, Question, Name, Path, Goal, Title string }
-	_ = json.Unmarshal(raw, &args) // a call with odd arguments just shows less
-	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path, args.Goal, args.Title)
 }
 
 // lastWords is a command's last line of output, where the error usually is.

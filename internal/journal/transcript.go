@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -86,6 +87,13 @@ func (t *TurnEnd) Describe() string {
 		lines = append(lines, "Unverified: "+claim)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Gist is the argument that says most about a call.
+func (c *Call) Gist() string {
+	var args struct{ Action, Command, Pattern, Query, Question, Name, Path, Goal, Title string }
+	_ = json.Unmarshal(c.Args, &args) // a call with odd arguments just shows less
+	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path, args.Goal, args.Title)
 }
 
 // plainArguments undoes JSON's escapes, so that a command reads as it ran.

@@ -27,9 +27,10 @@ type Courier struct {
 	log   func(string)
 	brief bool // a chat whose letter keeps failing is left for another time
 
-	mu     sync.Mutex
-	rounds map[route]*round
-	busy   sync.WaitGroup
+	mu        sync.Mutex
+	rounds    map[route]*round
+	finishing bool
+	busy      sync.WaitGroup
 }
 
 type route struct{ platform, chat string }
@@ -85,7 +86,9 @@ func (c *Courier) wake(to route) *round {
 		return nil
 	}
 	r := c.rounds[to]
-	if r == nil {
+	if r == nil && c.finishing {
+		return nil
+	} else if r == nil {
 		r = &round{route: to, line: line, wake: make(chan struct{}, 1)}
 		c.rounds[to] = r
 		c.busy.Go(func() { c.work(r) })
@@ -97,8 +100,13 @@ func (c *Courier) wake(to route) *round {
 	return r
 }
 
-// Wait returns when nothing is left to send, or the courier's context has ended. Nothing may wake it meanwhile.
-func (c *Courier) Wait() { c.busy.Wait() }
+// Finish returns when the chats in hand have nothing left to send, or the courier's context has ended. It starts on no others.
+func (c *Courier) Finish() {
+	c.mu.Lock()
+	c.finishing = true
+	c.mu.Unlock()
+	c.busy.Wait()
+}
 
 func (c *Courier) work(r *round) {
 	for c.ctx.Err() == nil {

@@ -30,7 +30,7 @@ func SendOnce(ctx context.Context, store *post.Store, adapters map[string]chat.A
 			ready, heard := context.WithTimeout(sending, time.Minute)
 			sessions.Go(func() {
 				defer heard()
-				if err := adapter.Listen(sending, deaf{heard}); sending.Err() == nil && err != nil {
+				if err := adapter.Listen(sending, Deaf{OnHeard: heard}); sending.Err() == nil && err != nil {
 					log(backlog.Platform + ": " + err.Error())
 				}
 			})
@@ -38,15 +38,27 @@ func SendOnce(ctx context.Context, store *post.Store, adapters map[string]chat.A
 		}
 		c.Wake(backlog.Platform, backlog.Chat)
 	}
-	c.Wait()
+	c.Finish()
 	return ctx.Err()
 }
 
-// deaf is the inbox of a connection that is held only to send. Such platforms keep nothing for a bot that is away.
-type deaf struct{ heard func() }
+// Deaf is the inbox of a connection that is not there to listen.
+type Deaf struct {
+	OnHeard func()
+	Refusal error // of every event
+}
 
-func (deaf) Receive(context.Context, chat.Incoming) error { return nil }
-func (d deaf) Heard()                                     { d.heard() }
-func (deaf) Cursor() string                               { return "" }
-func (deaf) SetCursor(string) error                       { return nil }
-func (deaf) Undelivered(string, string, error) error      { return nil }
+// Receive implements chat.Inbox.
+func (d Deaf) Receive(context.Context, chat.Incoming) error { return d.Refusal }
+
+// Heard implements chat.Inbox.
+func (d Deaf) Heard() { d.OnHeard() }
+
+// Cursor implements chat.Inbox.
+func (Deaf) Cursor() string { return "" }
+
+// SetCursor implements chat.Inbox.
+func (Deaf) SetCursor(string) error { return nil }
+
+// Undelivered implements chat.Inbox.
+func (d Deaf) Undelivered(string, string, error) error { return d.Refusal }

@@ -73,6 +73,18 @@ func ownVariable(get func(string) string, platform, suffix string) string {
 	return get(Variable(platform, suffix))
 }
 
+// OwnerSetting is the setting that names the owner, for the platforms that have one.
+func OwnerSetting(p chat.Platform) []chat.Setting {
+	if p.Name == "webhook" {
+		return nil
+	}
+	help := "Your own id on " + p.Title + ". Without it, write to the bot, and it sends you a code to pair with."
+	if p.Name == "email" {
+		help = "The address that you will write from."
+	}
+	return []chat.Setting{{Name: Variable(p.Name, "OWNERS"), Help: help}}
+}
+
 // Adapters maps each link's name to its adapter.
 func Adapters(links []Link) map[string]chat.Adapter {
 	adapters := map[string]chat.Adapter{}

@@ -59,6 +59,8 @@ type Health struct {
 	State string    `json:"state"`
 	Error string    `json:"error,omitempty"`
 	Heard time.Time `json:"heard,omitzero"` // when its server last really answered
+
+	Process int `json:"process"` // the gateway that wrote this
 }
 
 // Health holds the state of a platform's link.
