@@ -4,6 +4,7 @@ package platform
 import (
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/platform/discord"
+	"github.com/assay-agent/assay/internal/gateway/platform/email"
 	"github.com/assay-agent/assay/internal/gateway/platform/feishu"
 	"github.com/assay-agent/assay/internal/gateway/platform/irc"
 	"github.com/assay-agent/assay/internal/gateway/platform/matrix"
@@ -26,6 +27,7 @@ func All() []chat.Platform {
 		matrix.Platform(),
 		mattermost.Platform(),
 		feishu.Platform(),
+		email.Platform(),
 		irc.Platform(),
 		webhook.Platform(),
 	}
