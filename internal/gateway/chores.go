@@ -28,6 +28,7 @@ func (g *gateway) startChores(ctx context.Context, running *sync.WaitGroup) {
 	for name, chore := range map[string]func(*app.App) error{
 		"schedule":         func(a *app.App) error { return a.RunJobs(ctx, worked) },
 		"background queue": func(a *app.App) error { return a.RunQueue(ctx, g.log) },
+		"board":            func(a *app.App) error { return a.RunBoard(ctx, worked) },
 		"learning":         func(a *app.App) error { return g.keepLearning(ctx, a) },
 		"housekeeping":     func(*app.App) error { return g.keepHouse(ctx) },
 	} {
