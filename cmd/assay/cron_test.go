@@ -113,14 +113,12 @@ func (m *jobMachine) script(name, source string) {
 	m.write(filepath.Join(m.home, "scripts", name), source)
 }
 
-func (m *jobMachine) storeSecret(name string) (value string) {
+func (m *jobMachine) storeSecret(name, value string) {
 	m.Helper()
 	cmd := m.command("secrets", "set", name)
-	value = rand.Text()
 	if cmd.Stdin = strings.NewReader(value); cmd.Run() != nil {
 		m.Fatal("the secret was not stored")
 	}
-	return value
 }
 
 func TestCronTicksSideBySideRunAJobOnce(t *testing.T) {
@@ -265,7 +263,8 @@ func TestCronMonitorsCostNothingWithoutAChange(t *testing.T) {
 
 func TestCronRunsHaveOnlyTheirGrants(t *testing.T) {
 	m := newJobMachine(t)
-	value := m.storeSecret("FEED_TOKEN")
+	value := rand.Text()
+	m.storeSecret("FEED_TOKEN", value)
 	m.script("feed.sh", `echo "token ${FEED_TOKEN:-missing}"`)
 	m.create("granted", "--script", "feed.sh", "--no-agent")
 	m.create("other", "--script", "feed.sh", "--no-agent")
@@ -349,14 +348,17 @@ func TestCronStopsAtTheDailyLimit(t *testing.T) {
 	m := newJobMachine(t)
 	m.answers(func(request *mockapi.Request) mockapi.Reply {
 		reply := shell("echo " + strings.Repeat("x", len(request.Messages)))
+		if strings.Contains(last(request).Text, "Go on.") {
+			reply = call("delegate_task", map[string]string{"goal": "Never stop."}) // a subagent is held to the limit too
+		}
 		reply.InputTokens, reply.OutputTokens = 990, 10
 		return reply
 	})
 	m.ok("config", "set", "cron.daily_tokens", "2500")
 	m.create("endless", "Go on.")
 	m.wantText(m.runJob("endless", journal.RunHalted).Alert, "cron.daily_tokens")
-	if asked := len(m.asked()); asked != 3 {
-		t.Errorf("the model was asked %d times", asked)
+	if asked := m.asked(); len(asked) != 3 || !strings.Contains(asked[2].Messages[0].Text, "Never stop.") {
+		t.Errorf("the model was asked %d times, want once by the job and twice by its subagent", len(asked))
 	}
 	if again := m.runsQuietly("endless", journal.RunHalted); again.Alert != "" {
 		t.Errorf("it alerted again: %s", again.Alert)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/config"
@@ -175,16 +174,12 @@ func (r *jobRun) settle(report Report, refused []string) error {
 // refusalLog notes the calls that no standing grant covered.
 type refusalLog struct {
 	tool.Approver
-
-	mu      sync.Mutex // subagents work side by side
 	refused []string
 }
 
 func (l *refusalLog) Approve(ctx context.Context, call tool.Call, asks []tool.Decision) error {
 	err := l.Approver.Approve(ctx, call, asks)
 	if err != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
 		l.refused = append(l.refused, tool.Reasons(asks))
 	}
 	return err

@@ -81,17 +81,22 @@ func (h Home) readJobScript(name string) (string, error) {
 	} else if h.isDatabase(path) {
 		return "", fmt.Errorf("%s is one of Assay's own files", path)
 	}
-	return readScript(path)
+	data, err := scriptBytes(path)
+	return string(data), err // as its interpreter will find it
 }
 
 func readScript(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() || info.Size() > maxScriptBytes {
-		return "", fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxScriptBytes>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := scriptBytes(path)
 	return text.Decode(data), err
+}
+
+func scriptBytes(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > maxScriptBytes {
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxScriptBytes>>20)
+	}
+	return os.ReadFile(path)
 }
 
 // jobsNeeding returns a function that names the jobs which load a skill or name it in their prompt.

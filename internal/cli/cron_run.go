@@ -82,8 +82,8 @@ func afterRuns(ctx context.Context, c *console, a *app.App, runs []app.RunReport
 			status = cmp.Or(status, error(cmp.Or(codes[run.Status], exitError)))
 		}
 		for _, delivery := range run.Deliveries {
-			if delivery.State == "failed" {
-				c.failure("what the job " + run.Name + " had to say did not reach " + delivery.Target + ": " + delivery.Error)
+			if delivery.State != "sent" && delivery.Error != "" {
+				c.failure(fmt.Sprintf("what the job %s had to say did not reach %s (%s): %s", run.Name, delivery.Target, delivery.State, delivery.Error))
 				status = cmp.Or(status, error(exit(exitError)))
 			}
 		}
