@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -83,7 +84,7 @@ func TestARunKeepsItsLatestEventsAndSaysWhatItDropped(t *testing.T) {
 	}
 	r.ended = time.Now()
 	w := httptest.NewRecorder()
-	if err := followRun(w, httptest.NewRequest("GET", "/", nil), r); err != nil {
+	if err := followRun(w, httptest.NewRequest(http.MethodGet, "/", nil), r); err != nil {
 		t.Fatal(err)
 	}
 	if got := strings.ReplaceAll(w.Body.String(), "xx", ""); !strings.Contains(got, `"count":3}`+"\n\nid: 4\n") || strings.Count(got, "message.delta") != 2 {

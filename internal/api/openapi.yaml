@@ -132,7 +132,7 @@ paths:
     get:
       operationId: run_events
       summary: Follow a run, from its start or from where a connection broke
-      parameters: [{name: Last-Event-ID, in: header, schema: {type: integer, minimum: 0}}]
+      parameters: [{name: Last-Event-ID, in: header, schema: {type: string, pattern: "^[0-9]{0,18}$"}}]
       responses:
         "200":
           description: Its events, up to `run.completed`, `run.failed` or `run.cancelled`.
@@ -169,7 +169,9 @@ paths:
           application/json:
             schema:
               type: object
+              description: The first of these that is set holds the words.
               properties: {input: &text {type: [string, "null"]}, message: *text, text: *text}
+              anyOf: [{required: [input]}, {required: [message]}, {required: [text]}]
               examples: [{input: Use the staging server.}]
       responses:
         "200": {description: They wait for the next step., content: {application/json: {schema: {$ref: "#/components/schemas/SteerReceipt"}}}}
@@ -328,7 +330,7 @@ components:
         model: {type: [string, "null"], description: Any name will do.}
         user: {type: [string, "null"], description: Keeps apart the clients whose histories read the same.}
         tools: {type: [array, "null"], description: Refused unless it is empty or `tool_choice` is `none`.}
-        tool_choice: {description: "`auto` or `none`."}
+        tool_choice: {enum: [auto, none, null]}
 
     ChatRequest:
       allOf: [&settings {$ref: "#/components/schemas/Settings"}]
