@@ -265,6 +265,9 @@ func TestServeRefusesBadInputBeforeTheModelIsAsked(t *testing.T) {
 		t.Errorf("the model was asked %d times", calls)
 	}
 
+	for _, body := range []string{"\uFEFF" + `{"input":"say café"}`, `{"input":"say caf` + "\xe9" + `"}`} {
+		s.ask("POST /v1/responses", body).is(200, "assay.answer", "café")
+	}
 	s.chat(`"temperature":0,"seed":null,"tools":[{}],"tool_choice":"none",`, "user: say hi").is(200, "assay.notices", `["These had no effect: temperature."]`)
 	s.ask("POST /v1/chat/completions", `{"messages":[{"role":"user","content":[`+image(png)+`]},{"role":"assistant","content":null},
 		{"role":"user","content":[{"type":"text","text":"say two"},`+image(png)+`]}]}`).is(200, chatText, "two")

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/assay-agent/assay/internal/text"
 )
 
 const (
@@ -42,6 +44,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) (fi
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, "incomplete_body", "The body did not arrive whole within %s.", requestTime)
 	}
+	data = []byte(text.Decode(data)) // Windows PowerShell sends Latin-1, and its files start with a mark
 	if err := json.Unmarshal(data, &fields); err != nil || fields == nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return nil, refuse(http.StatusBadRequest, "invalid_json", "The body is not JSON: %v, at byte %d.", err, syntax.Offset)
