@@ -50,6 +50,11 @@ type background struct {
 
 func (m *machine) inBackground(args ...string) *background {
 	m.Helper()
+	return m.inBackgroundWith(nil, args...)
+}
+
+func (m *machine) inBackgroundWith(env []string, args ...string) *background {
+	m.Helper()
 	b := &background{Cmd: m.command(args...), log: filepath.Join(m.TempDir(), "log")}
 	log, err := os.Create(b.log)
 	if err != nil {
@@ -57,7 +62,7 @@ func (m *machine) inBackground(args ...string) *background {
 	}
 	defer log.Close()
 	b.Stdout, b.Stderr, b.wait = log, log, sync.OnceValue(b.Wait)
-	b.Env = append(b.Env, "TMPDIR="+m.TempDir()) // for what a kill leaves
+	b.Env = slices.Concat(b.Env, env, []string{"TMPDIR=" + m.TempDir()}) // for what a kill leaves
 	if err := b.Start(); err != nil {
 		m.Fatal(err)
 	}
@@ -195,20 +200,20 @@ func TestThreeWorkersFinish300JobsWhileOneIsKilled(t *testing.T) {
 	t.Logf("pairs by worker: %v", by)
 }
 
-// gate holds a model's requests until it is opened.
-type gate struct {
+// turnstile holds a model's requests until it is opened.
+type turnstile struct {
 	waiting atomic.Int32
 	opened  chan struct{}
 	open    func()
 }
 
-func newGate() *gate {
-	g := &gate{opened: make(chan struct{})}
+func newTurnstile() *turnstile {
+	g := &turnstile{opened: make(chan struct{})}
 	g.open = sync.OnceFunc(func() { close(g.opened) })
 	return g
 }
 
-func (g *gate) before(respond func(*mockapi.Request) mockapi.Reply) func(*mockapi.Request) mockapi.Reply {
+func (g *turnstile) before(respond func(*mockapi.Request) mockapi.Reply) func(*mockapi.Request) mockapi.Reply {
 	return func(request *mockapi.Request) mockapi.Reply {
 		g.waiting.Add(1)
 		<-g.opened
@@ -218,7 +223,7 @@ func (g *gate) before(respond func(*mockapi.Request) mockapi.Reply) func(*mockap
 
 func TestResultsOutliveAKilledOwnerAndStayItsOwn(t *testing.T) {
 	t.Parallel()
-	database, model, held := fleettest.New(t), &proving{guess: poor}, newGate()
+	database, model, held := fleettest.New(t), &proving{guess: poor}, newTurnstile()
 	defer held.open()
 	p, neighbour := newProving(t, good, poor, 3), newProving(t, good, poor, 3)
 	p.join(database)
@@ -253,14 +258,14 @@ func TestResultsOutliveAKilledOwnerAndStayItsOwn(t *testing.T) {
 
 func TestAFrozenWorkerCannotRecordASecondResult(t *testing.T) {
 	t.Parallel()
-	database, held := fleettest.New(t), newGate()
+	database, held := fleettest.New(t), newTurnstile()
 	defer held.open()
 	p := newProving(t, good, poor, 1)
 	p.join(database)
 	frozen := startWorker(t, database, "frozen", "first", held.before((&proving{guess: good}).respond))
 	owner := p.inBackground("skills", "trial", "mend", "--yes")
 	p.eventually("the job has begun", func() bool { return held.waiting.Load() == 1 })
-	second := newGate()
+	second := newTurnstile()
 	defer second.open()
 	startWorker(t, database, "awake", "second", second.before((&proving{guess: poor}).respond))
 	_ = frozen.Process.Signal(syscall.SIGSTOP)
@@ -278,7 +283,7 @@ func TestAFrozenWorkerCannotRecordASecondResult(t *testing.T) {
 }
 
 // await allows for a lease to run out.
-func (g *gate) await(t *testing.T) {
+func (g *turnstile) await(t *testing.T) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); g.waiting.Load() == 0; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {

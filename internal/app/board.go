@@ -66,6 +66,9 @@ func (b *Board) vet(spec *board.Spec, old board.Spec) error {
 			return err
 		}
 	}
+	if err := b.vetRemote(spec); err != nil {
+		return err
+	}
 	switch {
 	case spec.Workspace != board.Dir && spec.Workspace != board.Worktree:
 		spec.Path = ""

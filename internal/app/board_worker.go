@@ -29,6 +29,10 @@ func (d *dispatcher) start(ctx context.Context, due board.Task) error {
 	if worker == nil {
 		return nil
 	}
+	if due.Remote && !d.canSend(ctx, worker, due) {
+		closeProfile()
+		return nil
+	}
 	task, unlock, err := d.claim(due)
 	if unlock == nil {
 		closeProfile()
@@ -75,7 +79,12 @@ func (d *dispatcher) work(ctx context.Context, b *Board, task board.Task) TaskRu
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go b.keepClaim(ctx, task, stop)
-	outcome := b.attempt(ctx, task)
+	var outcome TaskOutcome
+	if task.Remote {
+		outcome = b.attemptElsewhere(ctx, task, d.news)
+	} else {
+		outcome = b.attempt(ctx, task)
+	}
 	ended, err := b.Record(context.WithoutCancel(ctx), task, outcome)
 	if err != nil {
 		outcome.Ending, outcome.Text = board.Stopped, "Its outcome was not recorded: "+err.Error()

@@ -10,15 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/assay-agent/assay/internal/journal"
-	"github.com/assay-agent/assay/internal/learn/evolve"
 	"github.com/assay-agent/assay/internal/learn/replay"
-	"github.com/assay-agent/assay/internal/learn/trial"
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/work/fleet"
-	"github.com/assay-agent/assay/internal/work/parcel"
 )
 
 // DatabasePassword names the variable or secret that holds the password for work.database_url.
@@ -45,7 +41,6 @@ func (a *App) openFleet(ctx context.Context) (*fleet.Database, error) {
 	secrets, address := a.Home.secrets, a.Config.Work.DatabaseURL
 	err := a.Home.unlock()
 	if name := a.Config.Work.DatabaseSecret(); name != "" && err == nil {
-		secrets.Withhold(name)
 		if address, err = secrets.Lookup(ctx, name); errors.Is(err, secret.ErrNotFound) {
 			err = Usagef("Export it, or run `assay secrets set "+name+"`.", "work.database_url names %s, which is neither a variable nor a secret", name)
 		}
@@ -110,19 +105,26 @@ func (a *App) muster(ctx context.Context, model string, terms replay.Terms, tell
 	return nil, func() {}
 }
 
-func (a *App) crewOf(ctx context.Context, sender fleet.Sender, model string, terms replay.Terms) (*replay.Crew, error) {
-	workers, err := sender.Database.Workers(ctx, model)
+// awaitWorkers returns the workers that have a model, or with "" any. None is an error.
+func awaitWorkers(ctx context.Context, database *fleet.Database, model string) ([]RemoteWorker, error) {
+	workers, err := database.Workers(ctx, model)
 	for began := time.Now(); err == nil && len(workers) == 0 && time.Since(began) < musterTime; {
 		time.Sleep(musterTime / 15)
-		workers, err = sender.Database.Workers(ctx, model)
+		workers, err = database.Workers(ctx, model)
 	}
 	switch {
-	case err != nil:
+	case err != nil || len(workers) > 0:
+		return workers, err
+	case model != "":
+		return nil, fmt.Errorf("no worker with the model %s is alive at %s, and scores from two models cannot be compared", model, database.Name)
+	}
+	return nil, fmt.Errorf("no worker is alive at %s; `assay worker` starts one", database.Name)
+}
+
+func (a *App) crewOf(ctx context.Context, sender fleet.Sender, model string, terms replay.Terms) (*replay.Crew, error) {
+	workers, err := awaitWorkers(ctx, sender.Database, model)
+	if err != nil {
 		return nil, err
-	case len(workers) == 0 && model != "":
-		return nil, fmt.Errorf("no worker with the model %s is alive at %s, and scores from two models cannot be compared", model, sender.Database.Name)
-	case len(workers) == 0:
-		return nil, fmt.Errorf("no worker is alive at %s; `assay worker` starts one", sender.Database.Name)
 	}
 	crew := &replay.Crew{Courier: sender, Model: model, Terms: terms, Tell: sender.Tell}
 	crew.Terms.Steps, crew.Terms.CommandSeconds = a.Config.Agent.MaxSteps, a.Config.Terminal.Timeout
@@ -136,88 +138,6 @@ func (a *App) crewOf(ctx context.Context, sender fleet.Sender, model string, ter
 	slices.Sort(models)
 	sender.Tell(fmt.Sprintf("This goes to %s, with %s.", text.Count(len(workers), "worker"), strings.Join(slices.Compact(models), " and ")))
 	return crew, sender.Sweep(ctx)
-}
-
-// lateRounds returns the rounds whose sender has gone. It needs no database.
-func (a *App) lateRounds() ([]*journal.RemoteResult, error) {
-	if !a.hasFleet() {
-		return nil, nil
-	}
-	marks, err := fleet.Unwatched(a.Store)
-	return slices.DeleteFunc(marks, func(mark *journal.RemoteResult) bool { return mark.Awaited.Task != "" }), err
-}
-
-// CollectRounds waits for the trials and rollouts that an earlier process sent away, and records them. With none it connects to nothing.
-func (a *App) CollectRounds(ctx context.Context, news func(string)) error {
-	marks, err := a.lateRounds()
-	if err != nil || len(marks) == 0 {
-		return err
-	}
-	waiting := text.Count(len(marks), "job")
-	database, err := a.openFleet(ctx)
-	if err != nil {
-		return fmt.Errorf("cannot collect %s that went to workers earlier, since %w", waiting, err)
-	}
-	defer database.Close()
-	all, _, err := a.Cases(ctx)
-	if err != nil {
-		return err
-	}
-	sender := a.sender(database, news)
-	sender.Tell("Collecting " + waiting + " that went to workers earlier.")
-	err = replay.InParallel(maxLanes, len(marks), func(i int) error {
-		_, err := sender.Resume(ctx, marks[i], func(errand journal.Errand, result *parcel.Result) ([]journal.Body, error) {
-			return a.lateFacts(all, errand, result)
-		})
-		if errors.Is(err, journal.ErrClaimed) || errors.Is(err, journal.ErrRecorded) {
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(a.settleLatePairs(ctx, marks, news), sender.Sweep(ctx))
-}
-
-func (a *App) lateFacts(all []Case, errand journal.Errand, result *parcel.Result) ([]journal.Body, error) {
-	find := func(id string) (c Case) {
-		if at := slices.IndexFunc(all, func(c Case) bool { return c.ID == id }); at >= 0 {
-			return all[at]
-		}
-		result.Refusal, result.Transcripts = "its case has been removed", nil
-		return c
-	}
-	switch {
-	case errand.Pair != nil:
-		c := find(errand.Pair.Case)
-		return trial.LateFacts(a.Store, *errand.Pair, c, replay.ScoreOf(result, 2))
-	case errand.Evaluation != nil:
-		find(errand.Evaluation.Case)
-		return evolve.LateFacts(a.Store, *errand.Evaluation, replay.ScoreOf(result, 1))
-	}
-	return nil, nil
-}
-
-func (a *App) settleLatePairs(ctx context.Context, marks []*journal.RemoteResult, news func(string)) error {
-	settled := map[string]bool{}
-	for _, mark := range marks {
-		pair := mark.Awaited.Pair
-		if pair == nil || settled[pair.ID] {
-			continue
-		}
-		settled[pair.ID] = true
-		if s, gone := a.Library.Get(ctx, pair.ID); gone == nil {
-			changes, err := a.Ledger().Settle(ctx, s)
-			if err != nil {
-				return err
-			}
-			for _, change := range changes {
-				news(change)
-			}
-		}
-	}
-	return nil
 }
 
 // inTurn lets several goroutines report to a surface that expects one.

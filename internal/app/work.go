@@ -25,7 +25,7 @@ func (a *App) Work(ctx context.Context, news func(string)) (report WorkReport, e
 	report.Failures = []string{}
 	news = inTurn(&sync.Mutex{}, news)
 	// First, since what they cost is not yet in the allowance.
-	if err := a.CollectRounds(ctx, news); err != nil {
+	if err := a.CollectRemote(ctx, news); err != nil {
 		return report, err
 	}
 	idle := trial.Idle{Daily: Cost{Tokens: a.Config.Budget.BackgroundDailyTokens, USD: a.Config.Budget.BackgroundDailyUSD}, News: news}

@@ -53,7 +53,7 @@ type queueWatch struct {
 }
 
 func (q *queueWatch) look(ctx context.Context) (failures []string, tried bool, err error) {
-	if err := q.CollectRounds(ctx, q.news); err != nil {
+	if err := q.CollectRemote(ctx, q.news); err != nil {
 		return nil, true, err
 	}
 	last, err := q.Store.LastSeq()

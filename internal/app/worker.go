@@ -73,7 +73,7 @@ func (a *App) ServeJobs(ctx context.Context, options WorkerOptions, tell func(st
 	server := fleet.Server{
 		Worker:   RemoteWorker{Name: cmp.Or(text.Printable(text.Line(options.Name, 80)), fmt.Sprintf("%s:%d", host, os.Getpid())), Model: a.Ledger().Model, Slots: options.Slots},
 		Database: database, Mask: a.Home.secrets.Text, Tell: inTurn(&sync.Mutex{}, tell),
-		Handlers: map[string]fleet.Handler{replay.JobKind: h.playRound},
+		Handlers: map[string]fleet.Handler{replay.JobKind: h.playRound, taskJobKind: h.doTask},
 	}
 	return server.Serve(ctx)
 }

@@ -93,7 +93,7 @@ func (f evolveFlags) run(ctx context.Context, c *console, a *app.App, args []str
 	if err != nil {
 		return err
 	}
-	c.collectRounds(ctx, a)
+	c.collectRemote(ctx, a)
 	plans, problems, err := a.PlanEvolutions(ctx, skills, f.EvolveOptions)
 	for _, plan := range plans {
 		defer plan.Close()

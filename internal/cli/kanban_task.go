@@ -32,6 +32,8 @@ func (f *taskFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Check, "check", "", "it is done only when `CMD` exits 0 in its workspace")
 	flags.StringVar(&f.workspace, "workspace", "scratch", "`WHERE` it runs: scratch, dir:PATH, worktree or worktree:REPOSITORY")
 	flags.StringVar(&f.Branch, "branch", "", "the `NAME` of its work tree's branch")
+	flags.BoolVar(&f.Remote, "remote", false, "run it on another machine, in a copy of its workspace")
+	flags.StringVar(&f.Git, "git", "", "run it on another machine, in the repository at `URL[#REF]`")
 	flags.StringVar(&f.Tenant, "tenant", "", "a `LABEL` to list it by")
 	flags.IntVar(&f.Priority, "priority", 0, "the highest `N` runs first")
 	flags.StringArrayVar(&f.Skills, "skill", nil, "load the skill of this `NAME` first; may be repeated")
@@ -49,6 +51,8 @@ func (f *taskFlags) apply(spec *board.Spec) {
 		"branch":      func() { spec.Branch = f.Branch },
 		"tenant":      func() { spec.Tenant = f.Tenant },
 		"priority":    func() { spec.Priority = f.Priority },
+		"remote":      func() { spec.Remote = f.Remote },
+		"git":         func() { spec.Git = f.Git },
 		"skill":       func() { spec.Skills = f.Skills },
 		"max-runtime": func() { spec.MaxSeconds = f.MaxSeconds },
 		"max-retries": func() { spec.MaxRetries = f.MaxRetries },
@@ -177,6 +181,9 @@ func (k *kanban) showTask(d board.Detail) {
 	add("assignee", task.Assignee)
 	add("workspace", strings.TrimSpace(fmt.Sprint(task.Workspace, " ", task.Path, " ", task.Branch)))
 	add(map[bool]string{false: "check", true: "agent's check"}[task.AgentsCheck], task.Check)
+	if task.Remote {
+		add("runs", strings.TrimSpace("on another machine "+task.Git))
+	}
 	add("skills", strings.Join(task.Skills, ", "))
 	add("conversation", task.Conversation)
 	if task.Claim != nil {

@@ -45,7 +45,7 @@ func runTrials(ctx context.Context, c *console, a *app.App, name string, opts ap
 	if err := c.offerWaitingCases(ctx, a, name, yes); err != nil {
 		return err
 	}
-	c.collectRounds(ctx, a)
+	c.collectRemote(ctx, a)
 	plan, err := a.PlanTrials(ctx, name, opts)
 	if err != nil {
 		return err

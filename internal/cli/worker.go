@@ -56,9 +56,9 @@ func showWorkers(c *console, workers []app.RemoteWorker) {
 	c.table(rows)
 }
 
-// collectRounds takes in what an earlier run left with workers. A run can go on without it.
-func (c *console) collectRounds(ctx context.Context, a *app.App) {
-	if err := a.CollectRounds(ctx, c.news); err != nil {
+// collectRemote takes in what an earlier run left with workers. A run can go on without it.
+func (c *console) collectRemote(ctx context.Context, a *app.App) {
+	if err := a.CollectRemote(ctx, c.news); err != nil {
 		c.notice("Going on without what workers still hold: " + err.Error())
 	}
 }

@@ -52,7 +52,7 @@ func (c Config) Server(name string) (MCPServer, bool) {
 
 // ServiceSecrets names the secrets that outside services are given.
 func (c Config) ServiceSecrets() []string {
-	names := []string{c.MemoryService.KeyEnv, c.Gateway.Transcription.KeyEnv}
+	names := []string{c.MemoryService.KeyEnv, c.Work.DatabaseSecret(), c.Gateway.Transcription.KeyEnv}
 	for _, server := range c.MCPServers {
 		names = append(append(names, server.KeyEnv), server.Secrets...)
 	}

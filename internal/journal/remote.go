@@ -32,7 +32,8 @@ type Errand struct {
 	Evaluation *Evaluation `json:"evaluation,omitempty"`
 	Task       string      `json:"task,omitempty"`
 
-	Base string `json:"base,omitempty"` // the snapshot that a task started from
+	Run    int    `json:"run,omitempty"`    // of the task,
+	Digest string `json:"digest,omitempty"` // and of what it asked for then
 }
 
 // RemoteResult is written twice for a job on another machine: with Awaited before
@@ -46,6 +47,10 @@ type RemoteResult struct {
 	Tokens  int     `json:"tokens,omitempty"`
 	USD     float64 `json:"usd,omitempty"`
 	Problem string  `json:"problem,omitempty"` // why nothing came of it
+
+	Task   string          `json:"task,omitempty"` // these two as in the errand
+	Digest string          `json:"digest,omitempty"`
+	Note   json.RawMessage `json:"note,omitempty"`
 
 	Oldest int64 `json:"oldest,omitempty"` // no errand before this entry is still awaited
 }
@@ -66,11 +71,22 @@ const awaitedQuery = `WITH oldest (seq) AS (SELECT coalesce((SELECT body ->> 'ol
 
 // Awaited returns the errands that have not ended, oldest first. Those that have cost it nothing.
 func (s *Store) Awaited() ([]*RemoteResult, error) {
-	return collect(s, func(rows *sql.Rows) (*RemoteResult, error) {
-		entry, err := scanEntry(rows)
-		mark, _ := entry.Body.(*RemoteResult)
-		return mark, err
-	}, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
+	return collect(s, scanMark, awaitedQuery, string(topicRemoteSent), string(TopicRemote))
+}
+
+func scanMark(rows *sql.Rows) (*RemoteResult, error) {
+	entry, err := scanEntry(rows)
+	mark, _ := entry.Body.(*RemoteResult)
+	return mark, err
+}
+
+// LastOfTask returns the mark that ended a board task's latest errand, or nil.
+func (s *Store) LastOfTask(task string) (*RemoteResult, error) {
+	marks, err := collect(s, scanMark, `SELECT `+entryColumns+` FROM entries WHERE topic = ? AND body ->> 'task' = ? ORDER BY seq DESC LIMIT 1`, string(TopicRemote), task)
+	if len(marks) == 0 {
+		return nil, err
+	}
+	return marks[0], err
 }
 
 // HasPair reports whether a version has been tried against another on a case.
@@ -96,7 +112,7 @@ type Parcelled struct {
 // travels is true of what a conversation said and did. All other kinds, such as
 // grants, rules and evidence, change a home, and only the home may write them.
 func travels(kind string) bool {
-	return slices.Contains([]string{"prefix", "request", "nudge", "reply", "call", "result", "compaction", "failed_summary", "notice", "turn_end"}, kind)
+	return slices.Contains([]string{"prefix", "request", "nudge", "reply", "call", "result", "compaction", "failed_summary", "notice", "check", "turn_end"}, kind)
 }
 
 // Parcel returns a conversation's transcript.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/cases"
-	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/snapshot"
 	"github.com/assay-agent/assay/internal/text"
@@ -79,48 +77,22 @@ func (s Stage) Pack(ctx context.Context, round Round, terms Terms) (job Job, err
 		return job, err
 	}
 	if job.Start, err = packer.Tree(ctx, c.Start, nil); err == nil && c.Solved != nil {
-		job.Solved, err = packSolution(ctx, packer, c.Solved)
+		var changed parcel.Changes
+		job.Solved = &solution{}
+		changed, job.Solved.Changes, err = packer.Changed(ctx, nil, c.Solved)
+		job.Solved.End = changed.New
 	}
 	for i := 0; i < len(round.Sides) && err == nil; i++ {
 		if job.Sides = append(job.Sides, nil); round.Sides[i] != nil {
-			job.Sides[i], err = packSide(ctx, packer, *round.Sides[i])
+			record := round.Sides[i]
+			job.Sides[i] = &side{SkillRef: ledger.Ref(record.Skill, record.Version), Ref: record.Skill.Ref, Limits: record.Limits}
+			job.Sides[i].Tree, err = packer.Skill(ctx, record.Skill)
 		}
 	}
 	if errors.Is(err, snapshot.ErrNotFound) || errors.Is(err, snapshot.ErrDamaged) {
 		err = parcel.Staysf("%v", err) // Vet will say so
 	}
 	return job, err
-}
-
-func packSolution(ctx context.Context, packer *parcel.Packer, work *cases.Work) (*solution, error) {
-	changes, err := work.Changes()
-	if err != nil {
-		return nil, err
-	}
-	changed := map[string]bool{}
-	for _, change := range changes {
-		changed[change.Path] = true
-	}
-	end, err := packer.Tree(ctx, work.End, func(name string) bool { return changed[name] })
-	return &solution{changes, end}, err
-}
-
-// packSide packs the files that a scratch copy is given.
-func packSide(ctx context.Context, packer *parcel.Packer, record ledger.Record) (*side, error) {
-	dir, err := os.MkdirTemp("", "assay-skill-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	if err := skill.CopyTo(record.Skill, dir); err != nil {
-		return nil, err
-	}
-	packed := &side{SkillRef: ledger.Ref(record.Skill, record.Version), Ref: record.Skill.Ref, Limits: record.Limits}
-	omitted := len(packer.Omitted)
-	if packed.Tree, err = packer.Tree(ctx, cases.FolderFiles(dir), nil); err == nil && len(packer.Omitted) > omitted {
-		err = parcel.Staysf("the skill's file %s may hold a secret", packer.Omitted[omitted])
-	}
-	return packed, err
 }
 
 // Unpack returns a job's round, and writes its skills below dir.
@@ -147,13 +119,7 @@ func (s Stage) unpackSide(ctx context.Context, packed *side, dir string) (*ledge
 	if !parcel.IsPath(path.Base(packed.ID)) {
 		return nil, errors.New("it is damaged: its skill has no name")
 	}
-	omitted, err := s.Maker.Export(ctx, packed.Tree.Walk, dir)
-	if err != nil {
-		return nil, err
-	} else if len(omitted) > 0 {
-		return nil, fmt.Errorf("the skill's file %s holds what is a secret here", omitted[0])
-	}
-	read, err := skill.Read(dir)
+	read, err := packed.Tree.UnpackSkill(ctx, s.Maker, dir)
 	read.Name, read.ID, read.Ref = packed.Name, packed.ID, packed.Ref
 	return &ledger.Record{Skill: read, Standing: trust.Standing{SkillRef: packed.SkillRef, Limits: packed.Limits}}, err
 }

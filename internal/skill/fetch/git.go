@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/assay-agent/assay/internal/skill/bundle"
 	"github.com/assay-agent/assay/internal/text"
 )
 
@@ -35,6 +36,12 @@ type repository struct {
 }
 
 func getRepository(ctx context.Context, s Source) (Fetched, error) {
+	return fetchRepository(ctx, s, func(r repository, commit string, blobs *blobReader) (*bundle.Tree, error) {
+		return r.list(ctx, commit, s.Path, blobs)
+	})
+}
+
+func fetchRepository(ctx context.Context, s Source, list func(r repository, commit string, blobs *blobReader) (*bundle.Tree, error)) (Fetched, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return Fetched{}, errors.New("git is not installed; install it, or name an archive or a folder")
 	}
@@ -54,7 +61,7 @@ func getRepository(ctx context.Context, s Source) (Fetched, error) {
 		_ = os.RemoveAll(dir)
 	}}
 	if fetched.Commit, err = r.fetch(ctx, s); err == nil {
-		fetched.Tree, err = r.list(ctx, fetched.Commit, s.Path, blobs)
+		fetched.Tree, err = list(r, fetched.Commit, blobs)
 	}
 	if err != nil {
 		fetched.Close()

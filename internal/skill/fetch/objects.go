@@ -21,10 +21,32 @@ func (r repository) list(ctx context.Context, commit, dir string, blobs *blobRea
 	}
 	narrow := dir != "." && strings.Count(listing, "\x00") > bundle.MaxEntries
 	var tree bundle.Tree
+	return &tree, eachNode(listing, blobs, func(name string, node bundle.Node) error {
+		if narrow && !strings.HasPrefix(name, dir+"/") {
+			return nil
+		}
+		return tree.Add(name, node)
+	})
+}
+
+// Walk visits every file of a repository's commit, also those that no skill would have, and returns the commit.
+func Walk(ctx context.Context, s Source, visit func(name string, node bundle.Node) error) (commit string, err error) {
+	fetched, err := fetchRepository(ctx, s, func(r repository, commit string, blobs *blobReader) (*bundle.Tree, error) {
+		listing, err := r.run(ctx, "ls-tree", "-r", "-l", "-z", commit)
+		if err != nil {
+			return nil, err
+		}
+		return nil, eachNode(listing, blobs, visit)
+	})
+	fetched.Close()
+	return fetched.Commit, err
+}
+
+func eachNode(listing string, blobs *blobReader, visit func(name string, node bundle.Node) error) error {
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // mode, type, object and size
-		if len(fields) != 4 || narrow && !strings.HasPrefix(name, dir+"/") {
+		if len(fields) != 4 {
 			continue
 		}
 		size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule has none
@@ -35,11 +57,11 @@ func (r repository) list(ctx context.Context, commit, dir string, blobs *blobRea
 		case "120000":
 			node.Mode = fs.ModeSymlink
 		}
-		if err := tree.Add(name, node); err != nil {
-			return nil, err
+		if err := visit(name, node); err != nil {
+			return err
 		}
 	}
-	return &tree, nil
+	return nil
 }
 
 // blobReader reads objects through one git process, which starts on first use.

@@ -63,6 +63,9 @@ type Spec struct {
 	MaxSeconds int           `json:"max_runtime_seconds,omitempty"` // of one run
 	MaxRetries int           `json:"max_retries,omitempty"`         // runs in a row that may fail before it is blocked
 
+	Remote bool   `json:"remote,omitempty"` // it is for a worker on another machine,
+	Git    string `json:"git,omitempty"`    // which fetches this repository, if there is one
+
 	// Toolsets are those of the agent that made the task, if it did not have them all.
 	Toolsets []string `json:"toolsets,omitempty"`
 

@@ -31,6 +31,9 @@ const (
 	schemaVersion = 1
 	setupLock     = 0x6173736179 // "assay"
 
+	// lease is how long a worker may be silent before it is taken for dead.
+	lease = 15 * time.Second
+
 	maxConnections = 4
 	connectTime    = 5 * time.Second
 	queryTime      = 20 * time.Second
@@ -41,9 +44,6 @@ const (
 // Database is the queue that several machines share.
 type Database struct {
 	Name string // its host, port and name, with no password
-
-	// Lease is how long a worker may be silent before it is taken for dead. All machines must agree on it.
-	Lease time.Duration
 
 	pool     *pgxpool.Pool
 	inserter *river.Client[pgx.Tx]
@@ -60,7 +60,7 @@ func Open(ctx context.Context, url, password string) (*Database, error) {
 		server.Password = password
 	}
 	server.ConnectTimeout, server.RuntimeParams["application_name"], settings.MaxConns = connectTime, "assay", maxConnections
-	d := &Database{Name: net.JoinHostPort(server.Host, strconv.Itoa(int(server.Port))) + "/" + server.Database, Lease: 15 * time.Second}
+	d := &Database{Name: net.JoinHostPort(server.Host, strconv.Itoa(int(server.Port))) + "/" + server.Database}
 	if d.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings); err != nil {
 		return nil, d.explain(err)
 	}
@@ -159,7 +159,7 @@ type Worker struct {
 func (d *Database) Workers(ctx context.Context, model string) ([]Worker, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
-	rows, _ := d.pool.Query(ctx, `SELECT name, model, slots FROM assay.workers WHERE seen > now() - $1::interval AND $2 IN ('', model) ORDER BY name`, d.Lease, model)
+	rows, _ := d.pool.Query(ctx, `SELECT name, model, slots FROM assay.workers WHERE seen > now() - $1::interval AND $2 IN ('', model) ORDER BY name`, lease, model)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Worker]) // it returns the query's error too
 	return all, d.explain(err)
 }

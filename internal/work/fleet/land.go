@@ -34,7 +34,10 @@ func (s Sender) land(ctx context.Context, sent *journal.RemoteResult, result *pa
 		lost.Title = "What a worker spent on a job whose transcript is gone"
 		arrivals = append(arrivals, lost)
 	}
-	mark := journal.RemoteResult{ID: sent.ID, Worker: result.Worker, Model: result.Model, Tokens: result.Spent.Tokens, USD: result.Spent.USD, Problem: result.Refusal}
+	mark := journal.RemoteResult{
+		ID: sent.ID, Worker: result.Worker, Model: result.Model, Tokens: result.Spent.Tokens, USD: result.Spent.USD, Problem: result.Refusal,
+		Task: errand.Task, Digest: errand.Digest, Note: result.Note,
+	}
 	if err := s.Store.EndErrand(mark, arrivals, facts...); err != nil {
 		return err
 	}

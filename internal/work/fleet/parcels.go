@@ -69,7 +69,7 @@ func (d *Database) look(ctx context.Context, id string) (s state, err error) {
 	defer cancel()
 	err = d.pool.QueryRow(ctx, `SELECT tries > 0, finished IS NOT NULL,
 		EXISTS (SELECT FROM assay.workers w WHERE seen > now() - $2::interval AND p.model IN ('', w.model))
-		FROM assay.parcels p WHERE id = $1`, id, d.Lease).Scan(&s.started, &s.finished, &s.served)
+		FROM assay.parcels p WHERE id = $1`, id, lease).Scan(&s.started, &s.finished, &s.served)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return state{missing: true}, nil
 	}
@@ -154,17 +154,17 @@ func (d *Database) rescue(ctx context.Context) (rescued int, err error) {
 	}
 	err = pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error {
 		// A worker that freezes here must not keep the rows from the others.
-		if _, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d`, d.Lease.Milliseconds())); err != nil {
+		if _, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d`, lease.Milliseconds())); err != nil {
 			return err
 		}
 		const inHand = `SELECT FROM assay.river_job j WHERE j.id = p.job AND (state = 'available' OR state = 'running' AND greatest(attempted_at, renewed) > now() - $1::interval)`
-		rows, _ := tx.Query(ctx, `SELECT id FROM assay.parcels p WHERE finished IS NULL AND NOT EXISTS (`+inHand+`) FOR UPDATE SKIP LOCKED`, d.Lease)
+		rows, _ := tx.Query(ctx, `SELECT id FROM assay.parcels p WHERE finished IS NULL AND NOT EXISTS (`+inHand+`) FOR UPDATE SKIP LOCKED`, lease)
 		suspects, err := pgx.CollectRows(rows, pgx.RowTo[string])
 		if err != nil || len(suspects) == 0 {
 			return err
 		}
 		// The query that locked them may have been too early to see another worker's rescue.
-		rows, _ = tx.Query(ctx, `SELECT id, model, tries FROM assay.parcels p WHERE id = ANY($2) AND NOT EXISTS (`+inHand+`)`, d.Lease, suspects)
+		rows, _ = tx.Query(ctx, `SELECT id, model, tries FROM assay.parcels p WHERE id = ANY($2) AND NOT EXISTS (`+inHand+`)`, lease, suspects)
 		orphans, err := pgx.CollectRows(rows, pgx.RowToStructByPos[orphan])
 		for i := 0; i < len(orphans) && err == nil; i++ {
 			o := orphans[i]

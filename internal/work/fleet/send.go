@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -20,11 +21,16 @@ const (
 // NoWorker is the refusal of a job that nobody is there to do.
 const NoWorker = "no worker that could do it is alive"
 
+// ErrAway is wrapped by the error of a sender that has lost the database.
+var ErrAway = errors.New("nothing is lost: what the workers finish is collected once it is back")
+
 // Sender is one home's side of the queue. A home's journal is the only list of its jobs, so it never meets another's.
 type Sender struct {
 	Database *Database
 	Store    *journal.Store
 	Tell     func(string) // is called by several goroutines, and may be told the same again
+
+	patience time.Duration // with a database that has gone; 0 for the usual
 }
 
 // Send implements parcel.Courier. If ctx ends, a job that has begun is paid for, and goes on.
@@ -72,6 +78,14 @@ func (s Sender) Resume(ctx context.Context, mark *journal.RemoteResult, record p
 	return s.await(ctx, mark, record)
 }
 
+// Recall is Resume for a job that is no longer wanted. Unless it has finished, its worker stops.
+func (s Sender) Recall(ctx context.Context, mark *journal.RemoteResult, record parcel.Recorder) (parcel.Result, error) {
+	if err := s.Database.withdraw(ctx, mark.ID, "it was no longer wanted", false); err != nil {
+		return parcel.Result{}, err
+	}
+	return s.Resume(ctx, mark, record)
+}
+
 // Unwatched returns the errands that no process waits for. It needs no database.
 func Unwatched(store *journal.Store) (marks []*journal.RemoteResult, err error) {
 	awaited, err := store.Awaited()
@@ -106,7 +120,7 @@ func (s Sender) await(ctx context.Context, mark *journal.RemoteResult, record pa
 		var now state
 		err := s.patiently(ctx, func() (err error) {
 			if now, err = s.Database.look(ctx, mark.ID); err != nil {
-				served = time.Now().Add(s.Database.Lease) // the workers have lost it too
+				served = time.Now().Add(lease) // the workers have lost it too
 			} else if now.finished || now.missing {
 				result, err = s.Database.fetch(ctx, mark.ID)
 			}
@@ -121,10 +135,10 @@ func (s Sender) await(ctx context.Context, mark *journal.RemoteResult, record pa
 			err := s.land(ctx, mark, &result, record)
 			return result, err
 		case now.served:
-			if served = time.Now(); !now.started && time.Since(began) > s.Database.Lease {
+			if served = time.Now(); !now.started && time.Since(began) > lease {
 				s.Tell("Every worker is busy, so jobs wait for their turn.")
 			}
-		case time.Since(served) > s.Database.Lease/3: // a worker may be restarting
+		case time.Since(served) > lease/3: // a worker may be restarting
 			_ = s.Database.withdraw(ctx, mark.ID, NoWorker, false) // the next look shows whether it worked
 		}
 		pause(ctx, min(quickestPoll+time.Since(began)/8, slowestPoll))
@@ -146,15 +160,15 @@ func (s Sender) abandon(ctx context.Context, mark *journal.RemoteResult, record 
 
 // patiently outlasts a restart of the database, and no more.
 func (s Sender) patiently(ctx context.Context, do func() error) error {
-	patience := 2 * s.Database.Lease
+	patience := cmp.Or(s.patience, 2*lease)
 	for began := time.Now(); ; {
 		err := do()
 		if err == nil || ctx.Err() != nil {
 			return err
 		} else if time.Since(began) > patience {
-			return fmt.Errorf("%w\nNothing is lost: what the workers finish is collected once it is back", err)
+			return fmt.Errorf("%w\n%w", err, ErrAway)
 		}
 		s.Tell(fmt.Sprintf("The database at %s has stopped answering. Trying for %s.", s.Database.Name, patience))
-		pause(ctx, s.Database.Lease/beatsPerLease)
+		pause(ctx, beatEvery)
 	}
 }

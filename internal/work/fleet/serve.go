@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	beatsPerLease = 8
-	tidyEvery     = 10 * time.Minute
+	beatEvery = 2 * time.Second
+	tidyEvery = 10 * time.Minute
 )
 
 // ErrUnfit is wrapped by the error of a worker that can do no job, as when its key is refused. It hands its jobs back and stops.
@@ -78,7 +79,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) watch(ctx context.Context) {
 	var tidied time.Time
 	steady, told := 0, ""
-	for tick := time.Tick(s.Database.Lease / beatsPerLease); ; steady++ {
+	for tick := time.Tick(beatEvery); ; steady++ {
 		err := s.beat(ctx)
 		if err == nil && steady >= 2 { // after an outage every lease has run out, and the others need time to renew theirs
 			var rescued int
@@ -177,15 +178,18 @@ func (s *Server) try(ctx context.Context, id string, ticket int64) (news string)
 	}
 	refusal, news := "", fmt.Sprintf(" is done, for %s.", text.Count(spent.Tokens-earlier.Tokens, "token"))
 	if err != nil {
-		refusal = text.Line(s.Mask(err.Error()), 500)
+		refusal = shown(strings.ToValidUTF8(s.Mask(err.Error()), "?"))
 		refusal, news = "the worker "+s.Name+" could not do it: "+refusal, " was refused: "+refusal
 	}
-	for {
+	for began := time.Now(); ; {
 		err := s.Database.finish(context.WithoutCancel(ctx), id, ticket, result, refusal, spent)
-		if err == nil {
+		switch {
+		case err == nil:
 			return news
-		} else if errors.Is(err, errTaken) || !pause(ctx, s.Database.Lease/beatsPerLease) {
+		case errors.Is(err, errTaken):
 			return takenBack
+		case time.Since(began) > transferTime || !pause(ctx, beatEvery):
+			return " could not be handed in: " + err.Error()
 		}
 	}
 }

@@ -58,6 +58,9 @@ type Result struct {
 	Worker  string `json:"-"`
 	Refusal string `json:"-"` // why there is no Body
 	Spent   Cost   `json:"-"` // by every worker that tried it
+
+	// Note is for a Recorder to set. It is kept with the mark that ends the errand.
+	Note json.RawMessage `json:"-"`
 }
 
 // Transcript is one of a job's conversations. It gets a new ID when it arrives.

@@ -33,6 +33,7 @@ type Tree []File
 type Packer struct {
 	Maker  scratch.Maker
 	Origin string // the real workspace, if there is one
+	Spare  bool   // its dependency folders are not needed where it goes
 
 	Omitted []string // the files that were left out for their secrets, as they are from any scratch copy
 
@@ -51,7 +52,7 @@ func (p *Packer) Text(what string, texts ...string) error {
 func (p *Packer) Tree(ctx context.Context, files scratch.Files, wanted func(name string) bool) (tree Tree, err error) {
 	err = files(ctx, func(f snapshot.File) error {
 		switch {
-		case f.LeftOut && scratch.Lends(p.Origin, f.Path):
+		case f.LeftOut && !p.Spare && scratch.Lends(p.Origin, f.Path):
 			return Staysf("it needs %s, which is only on this machine", p.quote(f.Path))
 		case f.LeftOut, wanted != nil && !f.Mode.IsDir() && !wanted(f.Path):
 			return nil
