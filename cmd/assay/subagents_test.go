@@ -185,7 +185,8 @@ func TestSkillThatASubagentUsedEarnsEvidence(t *testing.T) {
 			p.plays("LEAD", lead...)
 			p.plays("CHILD", uses("skill_view", `{"name": "stamp"}`), shell("cp VERSION stamped"), answers("Stamped."))
 			p.run("--check", "test -e stamped", "LEAD")
-			p.wantText(p.ok("skills", "why", "stamp"), "test -e stamped")
+			p.ok("run", "--continue", "/good")
+			p.wantText(p.ok("skills", "why", "stamp"), "test -e stamped", "you said /good")
 			all := decode[[]app.SkillInfo](t, p.ok("skills", "list", "--json"))
 			if got := all[slices.IndexFunc(all, func(s app.SkillInfo) bool { return s.Name == "stamp" })].ExecutionCount; got != want {
 				t.Errorf("%d outcomes count, want %d", got, want)

@@ -252,7 +252,7 @@ func (b *Board) lockTask(task board.Task) (release func(), err error) {
 
 // skip tells of each obstacle once.
 func (d *dispatcher) skip(task board.Task, why string) {
-	if why = text.Line(d.app.Home.secrets.Text(why), 400); d.skipped[task.ID] != why {
+	if why = text.Line(strings.Replace(d.app.Home.secrets.Text(why), "\n", ". ", 1), 400); d.skipped[task.ID] != why {
 		d.skipped[task.ID] = why
 		d.news(task.ID + " waits: " + why)
 	}

@@ -31,7 +31,7 @@ func report(ctx context.Context, outcomes []outcome, remarks []string) tool.Resu
 			result.Paths = append(result.Paths, o.written()...)
 		}
 		for _, claim := range o.turn.End.Unverified {
-			result.Notes = append(result.Notes, tool.Note{Kind: "unverified", Text: fmt.Sprintf("Unverified, from subagent %s: %s", o.Name, claim)})
+			result.Notes = append(result.Notes, tool.Note{Kind: "unverified", Text: fmt.Sprintf("Unverified, from subagent %s: %s", o.Name, claim), TellUser: true})
 		}
 		if o.left != "" {
 			result.Notes = append(result.Notes, tool.Note{Kind: "subagent", Text: fmt.Sprintf("Subagent %s: %s", o.Name, o.left), TellUser: true})
