@@ -69,6 +69,7 @@ func TestWorkersGetParentsResultsCommentsAndNotes(t *testing.T) {
 	}
 	p.wantText(p.ok("kanban", "tail", build), "claimed dispatcher", "was red before: a pass")
 	p.wantText(p.ok("usage"), "task")
+	p.wantText(p.ok("sessions", "list", "--all"), "(task) "+build)
 }
 
 func TestWorkerCannotCompleteAroundItsCheck(t *testing.T) {

@@ -49,8 +49,10 @@ func (c *console) listConversations(a *app.App, filter journal.Filter) error {
 		rows := [][]string{{"ID", "LAST ACTIVE", "TURNS", "TITLE"}}
 		for _, conversation := range conversations {
 			title := conversation.Title
-			if conversation.Purpose != journal.PurposeChat {
-				title = "(" + string(conversation.Purpose) + " for " + conversation.Parent + ")"
+			if purpose := conversation.Purpose; purpose == journal.PurposeTask || purpose == journal.PurposeJob {
+				title = "(" + string(purpose) + ") " + title
+			} else if purpose != journal.PurposeChat {
+				title = "(" + string(purpose) + " for " + conversation.Parent + ")"
 			}
 			rows = append(rows, []string{conversation.ID, conversation.Updated.Format(minuteLayout), strconv.Itoa(conversation.Turns), text.Line(title, max(c.out.width()-52, 20))})
 		}
