@@ -262,6 +262,7 @@ func TestNoSecretTravelsToOrFromAWorker(t *testing.T) {
 
 	// What became a secret after it was stored.
 	p.write(filepath.Join(p.home, "skills/mend/help.txt"), canaries["LATER"])
+	p.ok("skills", "approve", "mend") // which keeps that version
 	late := p.remoteTask("true")
 	p.ok("kanban", "comment", late, "Use "+canaries["LATER"])
 	p.keep("LATER", canaries["LATER"])

@@ -434,6 +434,10 @@ func TestAWorkerNamesWhatItLacksAndNeverThePassword(t *testing.T) {
 			t.Errorf("%+v", result)
 		}
 	}
+	m.write(filepath.Join(m.home, "config.toml"), configFor("http://127.0.0.1:1", "chat")+fmt.Sprintf("[work]\ndatabase_url = %q\n", withPassword+"&password="+password))
+	if shown := m.ok("config", "get"); strings.Contains(shown, password) || !strings.Contains(shown, "[hidden]@127.0.0.1") {
+		t.Errorf("a password that was written by hand is shown: %s", shown)
+	}
 	m.ok("config", "set", "work.database_url", "QUEUE")
 	try(2, "neither a variable nor a secret")
 	try(1, "URL cannot be read", "QUEUE=postgres://assay:"+password+"@127.0.0.1:port/assay")

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -20,8 +21,26 @@ func (w Work) DatabaseSecret() string {
 
 func (w *Work) fields() []field {
 	return []field{
-		{"work.database_url", stringValue{&w.DatabaseURL, checkDatabase}, "a PostgreSQL URL, or a secret that holds one, through which other machines take jobs"},
+		{"work.database_url", &databaseValue{stringValue: stringValue{&w.DatabaseURL, checkDatabase}}, "a PostgreSQL URL, or a secret that holds one, through which other machines take jobs"},
 	}
+}
+
+// databaseValue never shows a password that is in the file.
+type databaseValue struct {
+	stringValue
+	typed bool // it is on its way into the file, and so must stay whole
+}
+
+func (v *databaseValue) guess(typed string) any {
+	v.typed = true
+	return typed
+}
+
+func (v *databaseValue) get() any {
+	if v.typed {
+		return *v.p
+	}
+	return regexp.MustCompile(`(://[^:/@]*:).*(@)|(password=)[^&]*`).ReplaceAllString(*v.p, "${1}${3}[hidden]${2}")
 }
 
 // checkDatabase does not repeat the value, which may hold a password.
