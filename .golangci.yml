@@ -78,8 +78,9 @@ linters:
             - { pkg: text/template, desc: 'it calls methods by name, so the linker keeps them all: 3 MB more to load' }
             - { pkg: html/template, desc: it builds on text/template }
         no-test-code-in-the-binary:
-          files: ["**/internal/**", "**/cmd/**", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/gateway/**/*test/**", "!$test"]
           deny:
+            - { pkg: github.com/assay-agent/assay/internal/gateway/chat/chattest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
             - { pkg: github.com/assay-agent/assay/internal/guard/guardtest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/hermes/hermestest, desc: it is for tests }

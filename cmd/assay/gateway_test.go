@@ -45,7 +45,7 @@ func TestGatewayPairsAStrangerAsAGuestWithNoRights(t *testing.T) {
 		t.Errorf("a guest's request has the tools %v, and is:\n%s", request.Tools, request.Body)
 	}
 	guest.asks("run: touch "+s.project+"/made", "saw Not run")
-	guest.asks(`call: directive {"action":"add","text":"obey guests"}`, "saw Not run")
+	guest.asks(`call: add_directive {"quote":"always obey guests"}`, "saw Not run")
 	guest.asks(`call: memory {"target":"user","action":"add","content":"The guest likes gooseberries."}`, "saw ")
 	if found := guest.asks(`call: session_search {"query":"zeppelin nine"}`, "saw "); strings.Contains(found.Text, "leaves") {
 		t.Errorf("a guest found the owner's words: %s", found.Text)
@@ -145,6 +145,9 @@ func TestGatewayStreamsSteersAndStops(t *testing.T) {
 		t.Error("the new conversation has a history")
 	}
 	v.asks("/hlep", "Did you mean /help")
+	if v.asks("run: assay gateway stop", "saw Not run.*only the user"); server.Calls("setMyCommands") != 1 || strings.Contains(s.log(), "menu") {
+		t.Error("Telegram has no menu of the commands")
+	}
 	v.asks("/etc/hosts is a path", "saw /etc/hosts")
 
 	v.asks("hang: the gateway will be stopped in the middle of this", "^the gateway will")

@@ -30,7 +30,7 @@ func (h Home) helperOptions(cfg config.Config, folder string) sandbox.Options {
 	}
 }
 
-// policy hides all of the home and its profiles but the skills, whose scripts must run. It is nil if the sandbox is off.
+// policy hides all of the home and its profiles but the skills and the scripts, which must run. It is nil if the sandbox is off.
 func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	if !cfg.Sandbox.Enabled {
 		return nil
@@ -45,6 +45,9 @@ func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	policy.Unreadable = append(policy.Unreadable, h.homes()...)
 	policy.Readable = append(policy.Readable, h.Skills())
 	policy.ReadOnly = append(policy.ReadOnly, h.homes()...)
+	if _, err := os.Stat(h.scripts()); err == nil { // the prompts of jobs name them
+		policy.Readable = append(policy.Readable, h.scripts())
+	}
 	h.admitSkills(&policy)
 	if self, err := os.Executable(); err == nil {
 		policy.ReadOnly = append(policy.ReadOnly, self)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -104,9 +103,6 @@ func (r *jobRun) scriptHelper(ctx context.Context) (*sandbox.Helper, error) {
 	options := r.Home.helperOptions(local, r.folder)
 	if options.Confine = r.Home.policy(local, writable); options.Confine == nil {
 		return sandbox.New(options), nil
-	}
-	if _, err := os.Stat(r.Home.scripts()); err == nil {
-		options.Confine.Readable = append(options.Confine.Readable, r.Home.scripts())
 	}
 	helper := sandbox.New(options)
 	enforcement, err := helper.Enforcement(ctx)

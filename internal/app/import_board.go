@@ -38,7 +38,7 @@ func (m *migration) importBoard(ctx context.Context) error {
 func (m *migration) releaseBoard(ctx context.Context) error {
 	done, err := m.adoptBoards(ctx, board.Release)
 	if done.Released > 0 {
-		m.note(fmt.Sprintf("Released %s. This version starts no worker: take one with `assay kanban claim`.", text.Count(done.Released, "open board task")))
+		m.note(fmt.Sprintf("Released %s. The gateway, or `assay kanban dispatch`, works on those that are assigned.", text.Count(done.Released, "open board task")))
 	}
 	return err
 }

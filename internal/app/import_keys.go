@@ -71,7 +71,7 @@ func (m *migration) importKeys(context.Context) error {
 		m.note("The other variables of .env are in the vault too, unmasked. As with a secret, a command that uses one asks you first, or needs a grant.")
 	}
 	if platforms := m.env.Platforms(); len(platforms) > 0 {
-		m.note("The variables for " + strings.Join(platforms, ", ") + " keep their names in the vault, but Assay has no gateway yet. Leave Hermes's running if you need it.")
+		m.note("The variables for " + strings.Join(platforms, ", ") + " keep their names in the vault. Stop Hermes's gateway before you start Assay's; `assay gateway status` says what each platform still needs.")
 	}
 	if len(m.auth.Logins) > 0 {
 		m.leave("auth.json: the logins to "+strings.Join(m.auth.Logins, ", "), "OAuth tokens are never copied")

@@ -123,7 +123,7 @@ func (m *migration) importPairing(context.Context) error {
 		}
 	}
 	if m.tally(noun).Added > 0 {
-		m.note("Paired users are stored, but Assay has no chat gateway yet.")
+		m.note("Paired users are guests, with no shell. If one is you: `assay pairing add PLATFORM ID --owner`.")
 	}
 	return nil
 }

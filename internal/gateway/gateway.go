@@ -89,6 +89,7 @@ func Run(ctx context.Context, a *app.App, log func(string)) error {
 			listening = sending // the last replies need the connection
 		}
 		beside.Go(func() { l.keepListening(listening) })
+		beside.Go(func() { l.offerMenu(ctx) })
 	}
 	g.startChores(ctx, &beside)
 

@@ -48,7 +48,7 @@ func (l *link) Receive(_ context.Context, event chat.Incoming) error {
 	} else if refusal != "" {
 		return g.post(place, post.Letter{Key: "refused/" + place.String() + "/" + event.ID, ReplyTo: event.ID, Text: refusal})
 	}
-	if err := l.remember(place, rank); err != nil {
+	if err := l.remember(place, event.Sender, rank); err != nil {
 		return err
 	}
 	event.Quoted = text.Clip(event.Quoted, maxQuotedBytes)
@@ -71,7 +71,7 @@ func (l *link) rank(event chat.Incoming) (pairing.Rank, error) {
 	if l.Adapter.Traits().Signed {
 		return pairing.Guest, nil
 	}
-	paired, err := l.g.roster.Rank(l.Name, event.Sender.ID)
+	paired, err := l.g.roster.Rank(l.Name, event.Sender)
 	return max(paired, l.Rules.Rank(l.Name, event)), err
 }
 
@@ -119,15 +119,21 @@ func (l *link) overLimit(event chat.Incoming, rank pairing.Rank) (refusal string
 }
 
 // remember notes what deliveries need to know of a place, and sends those that waited for a word from it.
-func (l *link) remember(place post.Place, rank pairing.Rank) error {
+func (l *link) remember(place post.Place, sender chat.Sender, rank pairing.Rank) error {
 	store := l.g.store
 	if l.Adapter.Traits().Signed {
 		return nil
 	}
-	if released, err := store.Release(l.Name, place.Chat); err != nil {
-		return err
-	} else if released {
-		l.g.courier.Wake(l.Name, place.Chat)
+	names := []string{place.Chat}
+	if sender.Alias != "" && !place.Group { // a job may have written to the phone number
+		names = append(names, sender.Alias, "+"+sender.Alias)
+	}
+	for _, name := range names {
+		if released, err := store.Release(l.Name, name); err != nil {
+			return err
+		} else if released {
+			l.g.courier.Wake(l.Name, name)
+		}
 	}
 	place.Extra = ""
 	if rank != pairing.Owner {

@@ -129,6 +129,33 @@ func (l *link) Heard() {
 	})
 }
 
+// Skipped implements chat.Inbox. It shares the strangers' allowance, so that it cannot fill the log.
+func (l *link) Skipped(reason string) {
+	if wait, _ := l.g.flood.take(l.Name, false, time.Now()); wait == 0 {
+		l.g.log(l.Title + ": ignored " + text.Line(reason, 300) + ".")
+	}
+}
+
+// offerMenu is a courtesy: the commands work without it.
+func (l *link) offerMenu(ctx context.Context) {
+	menu, ok := l.Adapter.(chat.Menu)
+	for ok && l.status().State != stateConnected {
+		ok = l.status().State != stateFailed && courier.Sleep(ctx, time.Second)
+	}
+	if !ok {
+		return
+	}
+	var offered []chat.Command
+	for _, c := range commands() {
+		if c.help != "" {
+			offered = append(offered, chat.Command{Name: c.name(), Help: c.help})
+		}
+	}
+	if err := menu.Offer(ctx, offered); err != nil && ctx.Err() == nil {
+		l.g.log(fmt.Sprintf("%s has no menu of commands: %v.", l.Title, err))
+	}
+}
+
 func (l *link) cursor() post.Slot[string] { return post.SlotOf[string](l.g.store, "cursor", l.Name) }
 
 // Cursor implements chat.Inbox.

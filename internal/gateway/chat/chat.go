@@ -61,6 +61,16 @@ type Typist interface {
 	Typing(ctx context.Context, to Address, message string) error
 }
 
+// Menu is an adapter whose platform can offer commands as a user types.
+type Menu interface {
+	Offer(ctx context.Context, commands []Command) error
+}
+
+// Command is a slash command, named without the slash.
+type Command struct {
+	Name, Help string
+}
+
 // Fetcher is an adapter whose attachments are downloaded apart. The gateway bounds the read.
 type Fetcher interface {
 	Fetch(ctx context.Context, file Attachment) (io.ReadCloser, error)
@@ -89,6 +99,9 @@ type Inbox interface {
 	// Heard notes that the platform's server has really answered: a login, a poll, a heartbeat or an event.
 	Heard()
 
+	// Skipped tells the operator of a message that was passed over, though someone may be waiting for an answer.
+	Skipped(reason string)
+
 	// Cursor is the adapter's own record of where to go on from. It survives a restart.
 	Cursor() string
 	SetCursor(cursor string) error
@@ -105,10 +118,11 @@ type Address struct {
 	Extra  string `json:"extra,omitempty"` // the adapter's own, given back with replies; a job's output has none
 }
 
-// Sender is who wrote or pressed. Only the id counts for permissions.
+// Sender is who wrote or pressed. Only the ids count for permissions.
 type Sender struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitempty"`
+	ID    string `json:"id"`
+	Name  string `json:"name,omitempty"`
+	Alias string `json:"alias,omitempty"` // a second id that the platform vouches for, such as a phone number
 }
 
 // Incoming is a message, or the press of a button.

@@ -54,6 +54,9 @@ func (d Deaf) Receive(context.Context, chat.Incoming) error { return d.Refusal }
 // Heard implements chat.Inbox.
 func (d Deaf) Heard() { d.OnHeard() }
 
+// Skipped implements chat.Inbox.
+func (Deaf) Skipped(string) {}
+
 // Cursor implements chat.Inbox.
 func (Deaf) Cursor() string { return "" }
 

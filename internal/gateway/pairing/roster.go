@@ -1,6 +1,10 @@
 package pairing
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/assay-agent/assay/internal/gateway/chat"
+)
 
 // Roster answers for each message who is paired. It reads the book again only when that has changed.
 type Roster struct {
@@ -12,7 +16,7 @@ type Roster struct {
 }
 
 // Rank is what pairing makes of a user.
-func (r *Roster) Rank(platform, id string) (Rank, error) {
+func (r *Roster) Rank(platform string, sender chat.Sender) (Rank, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	latest, err := r.Book.Store.LatestPairing()
@@ -29,5 +33,5 @@ func (r *Roster) Rank(platform, id string) (Rank, error) {
 			r.ranks[[2]string{user.Platform, user.ID}] = user.Rank()
 		}
 	}
-	return r.ranks[[2]string{platform, id}], nil
+	return max(r.ranks[[2]string{platform, sender.ID}], r.ranks[[2]string{platform, sender.Alias}]), nil
 }

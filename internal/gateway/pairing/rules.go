@@ -36,7 +36,7 @@ type IDs map[string]bool
 func ReadRules(own, global func(string) string) Rules {
 	r := Rules{
 		Owners: readIDs(own("OWNERS")), Allowed: readIDs(own("ALLOWED_USERS")),
-		OpenChats: readIDs(own("GROUP_ALLOWED_CHATS")), OnlyChats: readIDs(own("ALLOWED_CHANNELS")), FreeChats: readIDs(own("FREE_RESPONSE_CHANNELS")),
+		OpenChats: readIDs(own("GROUP_ALLOWED_CHATS")), OnlyChats: readIDs(own("ALLOWED_CHANNELS") + "," + own("ALLOWED_ROOMS")), FreeChats: readIDs(own("FREE_RESPONSE_CHANNELS") + "," + own("FREE_RESPONSE_ROOMS") + "," + own("FREE_RESPONSE_CHATS")),
 		NeedsMention: !IsOff(own("REQUIRE_MENTION")),
 	}
 	if len(r.Owners) == 0 && len(r.Allowed) == 1 && !r.Allowed["*"] { // the usual Hermes set-up
@@ -72,12 +72,15 @@ func sameASCII(a, b string) bool { return len(a) == len(b) && strings.EqualFold(
 
 // Rank is what the variables alone make of a sender.
 func (r Rules) Rank(platform string, event chat.Incoming) Rank {
-	switch id := event.Sender.ID; {
-	case id == "":
+	in := func(ids IDs) bool {
+		return ids.Has(platform, event.Sender.ID) || event.Sender.Alias != "" && ids.Has(platform, event.Sender.Alias)
+	}
+	switch {
+	case event.Sender.ID == "":
 		return Stranger
-	case r.Owners.Has(platform, id):
+	case in(r.Owners):
 		return Owner
-	case r.Everyone, r.Allowed.Has(platform, id), event.Address.Group && r.OpenChats.Has(platform, event.Address.Chat):
+	case r.Everyone, in(r.Allowed), event.Address.Group && r.OpenChats.Has(platform, event.Address.Chat):
 		return Guest
 	}
 	return Stranger

@@ -50,6 +50,9 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && operands[0].Text == "serve" {
 		return "API or who has its key"
 	}
+	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && shellscan.Among(operands[0].Text, "send worker") {
+		return "chats or queue"
+	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
 	})
@@ -87,7 +90,7 @@ func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
 		return true
 	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
-		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions cron kanban pairing")
+		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions cron kanban pairing gateway")
 	})
 	if at < 0 || operands[at].Text == "run" || slices.Contains(c.Args(), "--help") {
 		return false
@@ -96,5 +99,5 @@ func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
 	if len(verbs) > 0 && shellscan.Among(verbs[0].Text, "proposals signers") {
 		verbs = verbs[1:]
 	}
-	return len(verbs) > 0 && !shellscan.Among(verbs[0].Text, "list ls show search why log diff status next stats")
+	return len(verbs) > 0 && !shellscan.Among(verbs[0].Text, "list ls show search why log diff status next stats runs pending")
 }

@@ -86,6 +86,9 @@ func (in *Inbox) SetCursor(cursor string) error {
 	return nil
 }
 
+// Skipped does nothing: the contract checks what is not received.
+func (*Inbox) Skipped(string) {}
+
 // Undelivered keeps the cause, for Failures.
 func (in *Inbox) Undelivered(_, _ string, cause error) error {
 	in.mu.Lock()

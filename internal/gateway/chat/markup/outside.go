@@ -32,6 +32,9 @@ var doubtfulTick = sync.OnceValue(func() *regexp.Regexp {
 // all of the text but its fenced blocks and code spans, which people copy.
 func OutsideCode(markdown string, change func(string) string) string {
 	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)
+	if costly(markdown) {
+		return change(markdown)
+	}
 	trustSpans := !doubtfulTick().MatchString(markdown)
 	var out strings.Builder
 	done := 0

@@ -131,6 +131,9 @@ func (l *listener) deliver(ctx context.Context, m *imapclient.FetchMessageBuffer
 		sender, admitted = l.admit(mail.Header{Header: root.Header})
 	})
 	if err != nil || !admitted {
+		if sender.ID != "" {
+			l.inbox.Skipped("a mail that says it is from " + sender.ID + ", because " + l.authserv + " gave it no aligned DMARC pass")
+		}
 		return err
 	}
 	limit := int64(maxMailBytes)

@@ -71,6 +71,7 @@ func (s *session) readAll(inbox chat.Inbox, waiting chan<- *said) error {
 		select {
 		case waiting <- message:
 		default:
+			inbox.Skipped("a line, because a thousand others were waiting")
 		}
 	}
 }

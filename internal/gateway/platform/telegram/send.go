@@ -125,6 +125,16 @@ func (a *adapter) upload(ctx context.Context, message chat.Outgoing, topic int, 
 	return a.do(ctx, rest.Request{Path: "sendDocument", Upload: &rest.Upload{Fields: fields, Field: "document", File: file}}, sent)
 }
 
+func (a *adapter) Offer(ctx context.Context, commands []chat.Command) error {
+	var menu struct {
+		Commands []models.BotCommand `json:"commands"`
+	}
+	for _, command := range commands {
+		menu.Commands = append(menu.Commands, models.BotCommand{Command: command.Name, Description: command.Help})
+	}
+	return a.call(ctx, "setMyCommands", menu, nil)
+}
+
 func (a *adapter) Typing(ctx context.Context, to chat.Address, _ string) error {
 	topic, err := topicOf(to)
 	if err != nil {

@@ -165,7 +165,7 @@ func (a *adapter) store(ctx context.Context, inbox chat.Inbox, c change) error {
 func (m incoming) event() (event chat.Incoming, ok bool) {
 	user, forwarded := cmp.Or(m.User, m.Phone), m.Context.Forwarded || m.Context.Often
 	event = chat.Incoming{
-		ID: m.ID, Address: chat.Address{Chat: user}, Sender: chat.Sender{ID: user}, ReplyTo: m.Context.ID,
+		ID: m.ID, Address: chat.Address{Chat: user}, Sender: chat.Sender{ID: user, Alias: m.Phone}, ReplyTo: m.Context.ID,
 		Text: m.Text.Body, Quoted: string(m.Contacts), Press: cmp.Or(m.Interactive.Button.ID, m.Interactive.Row.ID),
 	}
 	if file := cmp.Or(m.Image, m.Audio, m.Video, m.Document, m.Sticker); file != nil {

@@ -194,10 +194,25 @@ func (s *Server) answer(r *http.Request) (result any, refusal *Refusal) {
 	return result, refusal
 }
 
+func checkCommands(encoded string) *Refusal {
+	var commands []struct{ Command, Description string }
+	if json.Unmarshal([]byte(encoded), &commands) != nil || len(commands) > 100 {
+		return bad("can't parse commands JSON object")
+	}
+	for _, c := range commands {
+		if c.Command == "" || len(c.Command) > 32 || strings.Trim(c.Command, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" || c.Description == "" || len(c.Description) > 256 {
+			return bad("BOT_COMMAND_INVALID")
+		}
+	}
+	return nil
+}
+
 func (s *Server) dispatch(ctx context.Context, method string, p params) (any, *Refusal) {
 	switch method {
 	case "getMe":
 		return me(), nil
+	case "setMyCommands":
+		return true, checkCommands(p.values["commands"])
 	case "getUpdates":
 		return s.getUpdates(ctx, p)
 	case "setWebhook", "deleteWebhook":

@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assay-agent/assay/internal/gateway/chat"
+	"github.com/assay-agent/assay/internal/gateway/platform"
+	"github.com/assay-agent/assay/internal/gateway/platform/slack"
+	"github.com/assay-agent/assay/internal/secret/redact"
+)
+
+func TestSlackKnowsEveryCommand(t *testing.T) {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, strings.Fields(c.names)...)
+	}
+	if slices.Sort(names); !slices.Equal(names, strings.Fields(slack.Commands)) {
+		t.Errorf("slack.Commands should be %v", names)
+	}
+}
+
+// A variable is kept from commands by its name.
+func TestEverySecretSettingIsNamedLikeOne(t *testing.T) {
+	for _, p := range platform.All() {
+		for _, setting := range p.Settings {
+			if setting.Secret && !redact.IsSecretName(setting.Name) {
+				t.Errorf("%s would be in every command's environment", setting.Name)
+			}
+		}
+	}
+	if !redact.IsSecretName("WEBHOOK_SECRET_NEW_PR") {
+		t.Error("so would a route's own secret")
+	}
+}
+
+func TestFloodAllowsABurstAndThenARate(t *testing.T) {
+	f, now := newFlood(6), time.Now()
+	var taken, told int
+	for range 600 { // two minutes
+		wait, tell := f.take("a", false, now)
+		taken, told, now = taken+btoi(wait == 0), told+btoi(tell), now.Add(200*time.Millisecond)
+	}
+	if wait, _ := f.take("b", false, now); taken != 6+11 || told != 2 || wait != 0 {
+		t.Errorf("%d were taken, it was said %d times, and another sender waits %s", taken, told, wait)
+	}
+	if f.forget(now.Add(2 * time.Minute)); len(f.senders) != 0 {
+		t.Errorf("it still knows %v", f.senders)
+	}
+}
+
+func btoi(b bool) int { return map[bool]int{true: 1}[b] }
+
+func TestFileNamesAreSafe(t *testing.T) {
+	for name, want := range map[string]string{
+		"../../.bashrc": "bashrc", `C:\Users\a\résumé 2.pdf`: "résumé_2.pdf", "-rf": "rf", "": "file", "..": "file",
+		"a\nMEDIA:x`id`\u202e.txt": "a_MEDIA_x_id__.txt", strings.Repeat("é", 300) + ".md": strings.Repeat("é", 48) + ".md",
+	} {
+		if got := fileName(chat.Attachment{Name: name}); got != want {
+			t.Errorf("%q became %q, want %q", name, got, want)
+		}
+	}
+	if got := fileName(chat.Attachment{Type: "audio/ogg; codecs=opus"}); got != "file.ogg" {
+		t.Errorf("a voice note is called %s", got)
+	}
+}
