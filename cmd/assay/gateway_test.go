@@ -338,11 +338,12 @@ func TestGatewaySetupInATerminal(t *testing.T) {
 	screen.await("Telegram works", "")
 	screen.exitsWell()
 
+	s.variables = map[string]string{"WEBHOOK_REPLY_URL": "http://127.0.0.1:1/hooks/unguessable"}
 	s.start()
 	if second := capture(s.command("gateway", "run")); second.code != 1 || !strings.Contains(second.stderr, "already running") {
 		t.Errorf("a second gateway: %+v", second)
 	}
-	if shown := v.asks("run: env; cat "+s.home+"/gateway.db", "^saw"); strings.Contains(v.transcript(), "SQLite") || strings.Contains(shown.Text, "TELEGRAM") {
+	if shown := v.asks("run: env; cat "+s.home+"/gateway.db", "^saw"); strings.Contains(v.transcript(), "SQLite") || strings.Contains(v.transcript(), "WEBHOOK") || strings.Contains(shown.Text, "TELEGRAM") {
 		t.Errorf("a command saw:\n%s", v.transcript())
 	}
 	s.kill()

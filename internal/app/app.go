@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/remote"
@@ -96,6 +97,7 @@ func (h Home) LoadConfig() (config.Config, error) {
 	for _, assignment := range Assignments(cfg) {
 		h.secrets.Withhold(assignment.Model.KeyEnv)
 	}
+	h.secrets.Withhold(platform.Secrets()...)
 	h.secrets.Withhold(append(cfg.ServiceSecrets(), cfg.Roles.Embed.KeyEnv)...)
 	return cfg, h.explain(err)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
-	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/gateway/platform/slack"
 	"github.com/assay-agent/assay/internal/secret/redact"
 )
@@ -22,17 +21,10 @@ func TestSlackKnowsEveryCommand(t *testing.T) {
 	}
 }
 
-// A variable is kept from commands by its name.
-func TestEverySecretSettingIsNamedLikeOne(t *testing.T) {
-	for _, p := range platform.All() {
-		for _, setting := range p.Settings {
-			if setting.Secret && !redact.IsSecretName(setting.Name) {
-				t.Errorf("%s would be in every command's environment", setting.Name)
-			}
-		}
-	}
+// A route's own secret is in no list of settings, so only its name keeps it from commands.
+func TestARoutesSecretIsNamedLikeOne(t *testing.T) {
 	if !redact.IsSecretName("WEBHOOK_SECRET_NEW_PR") {
-		t.Error("so would a route's own secret")
+		t.Error("it would be in every command's environment")
 	}
 }
 

@@ -156,6 +156,8 @@ func emptyBody(kind string) Body {
 		return new(Pairing)
 	case "remote_result":
 		return new(RemoteResult)
+	case "bookmark":
+		return new(Bookmark)
 	case "steer":
 		return new(Steer)
 	case "nudge":

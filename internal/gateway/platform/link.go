@@ -102,6 +102,18 @@ func Names() (names []string) {
 	return names
 }
 
+// Secrets names the settings that no command may be given unasked, whatever they are called.
+func Secrets() (names []string) {
+	for _, p := range All() {
+		for _, setting := range p.Settings {
+			if setting.Secret {
+				names = append(names, setting.Name)
+			}
+		}
+	}
+	return names
+}
+
 // Named finds a platform. Hermes's names serve too.
 func Named(name string) (chat.Platform, error) {
 	name = strings.ToLower(name)
