@@ -118,7 +118,7 @@ func (a *App) Deliveries(key string) (all []Delivered, err error) {
 	defer store.Close()
 	letters, err := store.Batch(key)
 	for _, letter := range letters {
-		now := Delivered{letter.Place.String(), string(letter.State), a.Home.Mask(letter.Error), letter.Updated}
+		now := Delivered{letter.String(), string(letter.State), a.Home.Mask(letter.Error), letter.Updated}
 		if n := len(all) - 1; n < 0 || all[n].Target != now.Target {
 			all = append(all, now)
 		} else if all[n].State == string(post.Sent) {

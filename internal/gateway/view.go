@@ -80,6 +80,10 @@ func (v *view) showDelta(delta llm.Delta) {
 		if len(v.steps) == 0 {
 			v.words.Reset()
 		}
+	case llm.DeltaProgress:
+		if !v.x.Address.Group {
+			v.step(inlineCode(text.Line(delta.Text, 100)))
+		}
 	case llm.DeltaNotice:
 		v.notice(delta.Text)
 	}
