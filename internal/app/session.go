@@ -118,6 +118,9 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 				over.tools,
 				s.jobTools(),
 				s.boardTools(),
+				s.webTools(),
+				s.codeTools(),
+				s.serverTools(),
 			)),
 			Guards:     over.guards,
 			Approver:   grant.Desk{Scope: scope, Yes: user.Yes, Prompter: user.Prompter, Timeout: time.Duration(a.Config.Approvals.Timeout) * time.Second},
@@ -145,6 +148,7 @@ func (a *App) assemble(record *journal.Conversation, user User, models models) *
 	if a.remembers(record) {
 		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
 	}
+	s.addHooks()
 	s.agent.Door.Tools.Hybrid = a.Hybrid
 	s.agent.Door.Tools = a.narrow(s.agent.Door.Tools)
 	if a.usesOutside(record) {

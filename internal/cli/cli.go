@@ -95,6 +95,8 @@ func rootCommand(c *console) *cobra.Command {
 	)
 	root.AddCommand(workCommands(c)...)
 	root.AddCommand(gatewayCommands(c)...)
+	root.AddCommand(mcpCommands(c)...)
+	root.AddCommand(acpCommands(c)...)
 	return root
 }
 

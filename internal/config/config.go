@@ -26,6 +26,8 @@ type Config struct {
 	Gateway   Gateway
 	Cron      Cron
 	Agents    Agents
+	Web       Web
+	Hooks     Hooks
 	Work      Work
 
 	Brain         Brain
@@ -131,6 +133,8 @@ func Default() Config {
 		Gateway:   defaultGateway(),
 		Cron:      defaultCron(),
 		Agents:    defaultAgents(),
+		Web:       defaultWeb(),
+		Hooks:     defaultHooks(),
 
 		MemoryService: MemoryService{WaitMS: 50, Timeout: 3, Workspace: "assay", User: "owner"},
 	}

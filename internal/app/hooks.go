@@ -1,0 +1,4 @@
+package app
+
+// addHooks has the user's commands run around the session's calls and turns.
+func (s *Session) addHooks() {}
