@@ -44,6 +44,10 @@ type Result struct {
 	Paths     []string `json:"paths,omitempty"`     // absolute paths that it wrote or removed
 	Diff      string   `json:"diff,omitempty"`      // for people; the model is not sent it
 
+	// Untrusted names where Text came from, if strangers wrote it: a page's
+	// address, or a server. Set it with From. Assay's own words about such text belong in Notes.
+	Untrusted []string `json:"untrusted,omitempty"`
+
 	Subagents []Subagent `json:"subagents,omitempty"` // that did the call's work, so that Text is only their word
 
 	Skill *SkillUse       `json:"skill,omitempty"`
@@ -81,6 +85,9 @@ type Diagnostic struct {
 // ForModel is the text that answers the call.
 func (r Result) ForModel() string {
 	text := r.Text
+	if len(r.Untrusted) > 0 {
+		text = fence(text, r.Untrusted)
+	}
 	for _, note := range r.Notes {
 		text += "\n\n[assay] " + note.Text
 	}
