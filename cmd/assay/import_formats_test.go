@@ -74,7 +74,8 @@ func TestLostRestraintsAreNotBuriedAmongOtherSettings(t *testing.T) {
 		"memory: {write_approval: false}\nmcp_servers: {notes: {command: run, tools: {exclude: [erase]}}}\n")
 	said := n.ok("import", "hermes")
 	n.wantText(said, "agent.system_prompt: the agent will not", "agent.disabled_toolsets: those tools are on", "skills.write_approval: Assay's agent",
-		"mcp_servers.notes.tools.exclude: Assay keeps no filter", "(--json has the rest): Assay has no such settings")
+		"(--json has the rest): Assay has no such settings")
+	n.wantText(n.ok("config", "get", "mcp_servers.notes.tools.exclude"), `["erase"]`)
 	if strings.Contains(said, "memory.write_approval") {
 		t.Errorf("a switch that was off is named:\n%s", said)
 	}

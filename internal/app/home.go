@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/secret"
 	"github.com/assay-agent/assay/internal/secret/keeper"
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/tool/mcp"
 )
 
 // Home is the folder that holds all of Assay's files, with the secrets that belong to it.
@@ -24,6 +25,7 @@ type Home struct {
 	keyring     secret.Keyring // may be nil
 	presence    *presence
 	secrets     *keeper.Keeper
+	servers     *mcp.Pool // nil for a scratch home, whose agents get no MCP server
 	extraSkills []skill.Source
 	warn        func(string) // may be nil
 }
@@ -46,10 +48,14 @@ func FindHome(operator Operator) (Home, error) {
 func homeDir() (string, error) { return expandPath(cmp.Or(os.Getenv("ASSAY_HOME"), "~/.assay")) }
 
 // ScratchHome returns a home that leaves nothing outside dir.
-func ScratchHome(dir string) Home { return newHome(dir, Operator{}, nil) }
+func ScratchHome(dir string) Home {
+	h := newHome(dir, Operator{}, nil)
+	h.servers = nil
+	return h
+}
 
 func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
-	h := Home{Dir: dir, operator: operator, keyring: keyring, presence: &presence{}, warn: operator.Warn}
+	h := Home{Dir: dir, operator: operator, keyring: keyring, presence: &presence{}, servers: &mcp.Pool{}, warn: operator.Warn}
 	h.secrets = keeper.New(h.openVault(operator, keyring), os.Environ())
 	h.secrets.Unopened = h.isDatabase
 	return h

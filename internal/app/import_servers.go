@@ -27,12 +27,12 @@ func (m *migration) importServers(context.Context) error {
 		}
 		named[name] = server.Name
 		table := config.MCPServersKey + "." + name
-		if err := m.configure(noun, table, func() (changes, error) { return (&serverPlan{migration: m, server: server}).write(table) }); err != nil {
+		if err := m.configure(noun, table, func() (changes, error) { return (&serverPlan{migration: m, server: server}).write(name) }); err != nil {
 			return err
 		}
 	}
 	if m.tally(noun).Added > 0 {
-		m.note("MCP servers are stored in config.toml, but Assay does not offer their tools to the agent yet.")
+		m.note("Each call of an MCP server's tool needs approval until you grant it, as with `assay grants add --command 'mcp__SERVER__*'`. `assay mcp test` tries the servers.")
 	}
 	return nil
 }
@@ -45,15 +45,16 @@ type serverPlan struct {
 	err     error
 }
 
-func (p *serverPlan) write(table string) (group changes, err error) {
+func (p *serverPlan) write(name string) (changes, error) {
 	s := p.server
 	switch {
-	case s.Disabled:
-		return nil, unfit("it is disabled in Hermes")
-	case s.OAuth:
-		return nil, unfit("it signs in with OAuth, which Assay cannot do, and OAuth tokens are never copied")
+	case s.SSE:
+		return nil, unfit("it uses the old SSE transport; add its streamable HTTP address with `assay mcp add`")
 	case s.Command+s.URL == "":
 		return nil, unfit("it has neither a command nor a url")
+	}
+	if s.OAuth {
+		p.note("The MCP server " + s.Name + " signs in with OAuth, and tokens are never copied. Run `assay mcp login " + name + "`.")
 	}
 	var args, env, headers []string
 	for i, arg := range s.Args {
@@ -86,9 +87,10 @@ func (p *serverPlan) write(table string) (group changes, err error) {
 	}
 	address := p.keyless("", s.URL)
 	slices.Sort(p.secrets)
-	return group.with(table, "command", s.Command).with(table, "args", config.List(args)).with(table, "env", config.List(env)).
-		with(table, "url", address).with(table, "headers", config.List(headers)).with(table, "key_env", token).
-		with(table, "secrets", config.List(slices.Compact(p.secrets))).with(table, "timeout", positive(s.Timeout)), p.err
+	return serverChanges(config.MCPServer{
+		Name: name, Command: s.Command, Args: args, Env: env, URL: address, Headers: headers, KeyEnv: token, Secrets: slices.Compact(p.secrets), Timeout: s.Timeout,
+		Disabled: s.Disabled, Include: s.Include, Exclude: s.Exclude, NoResources: s.NoResources, NoPrompts: s.NoPrompts,
+	}), p.err
 }
 
 // keyless returns a value with ${NAME} in place of each key. label is the flag, variable or header that it belongs to.

@@ -94,10 +94,8 @@ func insteadOf(restraint string) string {
 		return "the agent will not be told it; put the words in Assay's SOUL.md"
 	case "agent.disabled_toolsets":
 		return "those tools are on in Assay; `assay chat -t TOOLSETS` limits one conversation"
-	case "memory.write_approval", "skills.write_approval":
-		return "Assay's agent does not wait for your approval of each such write"
 	}
-	return "Assay keeps no filter on a server's tools"
+	return "Assay's agent does not wait for your approval of each such write"
 }
 
 // externalDirs leaves out those that Hermes passes over: Assay would warn of a missing one at every start.

@@ -14,15 +14,6 @@ import (
 	"github.com/assay-agent/assay/internal/tool/mcp"
 )
 
-// mcpClient starts its server in the home: in the workspace, npx would run whatever the agent had put there.
-func (h Home) mcpClient(server config.MCPServer) *mcp.Client {
-	return mcp.New(mcp.Server{
-		Name: server.Name, Timeout: time.Duration(server.Timeout) * time.Second,
-		Command: expandHome(server.Command), Args: server.Args, Dir: h.Dir, Env: append(h.secrets.Environment(), server.Env...), Secrets: server.Secrets,
-		URL: server.URL, Headers: server.Headers, Token: server.KeyEnv, Lookup: h.serviceSecret,
-	})
-}
-
 func expandHome(path string) string {
 	if expanded, err := expandPath(path); err == nil && strings.HasPrefix(path, "~/") {
 		return expanded
@@ -72,12 +63,12 @@ func (h Home) memoryService(cfg config.Config) remote.Service {
 	case !ok:
 		return lacks("server", "must be the NAME of an [mcp_servers.NAME]")
 	case m.RecallTool+m.StoreTool+m.ForgetTool == "":
-		return remote.Graph{Client: h.mcpClient(server)}
+		return remote.Graph{Client: mcp.New(h.reach(server))}
 	case m.RecallTool == "" || m.StoreTool == "":
 		return lacks("recall_tool", "and store_tool are both needed")
 	}
 	return remote.Tools{
-		Client:     h.mcpClient(server),
+		Client:     mcp.New(h.reach(server)),
 		Recalling:  remote.Call{Tool: m.RecallTool, Args: cmp.Or(m.RecallArgs, `{"query": "{query}"}`)},
 		Storing:    remote.Call{Tool: m.StoreTool, Args: cmp.Or(m.StoreArgs, `{"text": "{text}"}`)},
 		Forgetting: remote.Call{Tool: m.ForgetTool, Args: cmp.Or(m.ForgetArgs, `{"conversation": "{conversation}"}`)},

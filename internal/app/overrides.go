@@ -75,6 +75,8 @@ func (a *App) useToolsets(names []string) error {
 			return nil
 		case tool.InToolset(name) != nil:
 			chosen = append(chosen, name)
+		case a.servedToolset(name) != "":
+			chosen = append(chosen, a.servedToolset(name))
 		default:
 			advice := "They are: " + strings.Join(tool.ToolsetNames(), ", ") + "."
 			if near := text.Nearest(name, tool.ToolsetNames()); near != "" {
@@ -93,12 +95,12 @@ func (a *App) narrow(all *tool.Set) *tool.Set {
 		return all
 	}
 	return all.Keeping(func(name string) bool {
-		return tool.ToolsetOf(name) == "" || slices.ContainsFunc(a.toolsets, func(set string) bool { return inToolset(name, set) })
+		return tool.ToolsetOf(name) == "" && !tool.IsServed(name) || slices.ContainsFunc(a.toolsets, func(set string) bool { return inToolset(name, set) })
 	})
 }
 
 func inToolset(name, set string) bool {
-	return tool.ToolsetOf(name) == set || slices.Contains(tool.InToolset(set), name)
+	return tool.ToolsetOf(name) == set || slices.Contains(tool.InToolset(set), name) || tool.ServedIn(name, set)
 }
 
 // EmptyToolsets names the chosen toolsets of which the session has no tool.

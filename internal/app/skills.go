@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/secret/scan"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
@@ -59,9 +60,14 @@ func (a *App) Describe(all ...skill.Skill) ([]SkillInfo, error) {
 	if err != nil {
 		return nil, err
 	}
+	opinions, err := a.Store.About(journal.TopicOpinions)
+	if err != nil {
+		return nil, err
+	}
 	records, err := a.Ledger().Judge(all...)
 	infos := make([]SkillInfo, len(records))
 	for i, r := range records {
+		r.Evidence = withOpinions(r, opinions)
 		infos[i] = SkillInfo{
 			Name: r.Name, ID: r.ID, Description: r.Skill.Description, Category: r.Skill.Category, Path: r.Skill.Path,
 			Owner: r.Owner, Tier: r.Tier, Stale: r.Stale != "", Pinned: r.Pinned, Loads: usage[r.ID].Loads,

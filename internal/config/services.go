@@ -37,6 +37,10 @@ type MCPServer struct {
 	Headers     []string
 
 	Timeout int // seconds; 0 for the default
+
+	Disabled, NoResources, NoPrompts bool
+	Include, Exclude                 []string // patterns for the names of its tools
+	TrustHints                       bool
 }
 
 // MCPServersKey is the table that holds the servers.
@@ -90,6 +94,12 @@ func (c *Config) serviceFields() []field {
 			{table + ".key_env", stringValue{&s.KeyEnv, checkKeyName}, "the name of the secret that holds its bearer token"},
 			{table + ".headers", listValue{&s.Headers, checkAssignment}, "further HTTP headers, each Name=value"},
 			{table + ".timeout", intValue{&s.Timeout, 0, 24 * 60 * 60}, "seconds to start, and for each call; 0 for 60"},
+			{table + ".enabled", offValue{&s.Disabled}, "offer its tools to the agent"},
+			{table + ".trust_hints", boolValue{&s.TrustHints}, "run without approval the tools that it says only read"},
+			{table + ".tools.include", listValue{&s.Include, nil}, "offer only these of its tools"},
+			{table + ".tools.exclude", listValue{&s.Exclude, nil}, "offer none of these"},
+			{table + ".tools.resources", offValue{&s.NoResources}, "offer its resources"},
+			{table + ".tools.prompts", offValue{&s.NoPrompts}, "offer its prompts"},
 		}...)
 	}
 	return fields
@@ -115,6 +125,19 @@ func (d *document) servers() []MCPServer {
 		}
 	}
 	return serversNamedIn(keys...)
+}
+
+// offValue is a switch that is on unless it is set, kept as its opposite.
+type offValue struct{ off *bool }
+
+func (v offValue) get() any             { return !*v.off }
+func (offValue) guess(typed string) any { return guessBool(typed) }
+
+func (v offValue) set(decoded any) error {
+	on := !*v.off
+	err := boolValue{&on}.set(decoded)
+	*v.off = !on
+	return err
 }
 
 // listValue is a list of strings. On a command line it is TOML, or words.

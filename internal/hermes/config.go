@@ -74,6 +74,10 @@ type Server struct {
 	Env, Headers       []Variable
 	Timeout            int
 	Disabled, OAuth    bool
+
+	Include, Exclude       []string // its tools
+	NoResources, NoPrompts bool
+	SSE                    bool // the transport that came before streamable HTTP
 }
 
 // Config reads config.yaml, with ${NAME} filled in from .env. Ask [Home.Env] for that file's problems.
@@ -167,9 +171,6 @@ func readModel(s setting) Model {
 func readRestraints(root setting) (keys []string) {
 	agent := root.get("agent")
 	all := []setting{agent.get("system_prompt"), agent.get("disabled_toolsets"), root.get("memory").get("write_approval"), root.get("skills").get("write_approval")}
-	for _, server := range root.get("mcp_servers").entries() {
-		all = append(all, server.get("tools").get("include"), server.get("tools").get("exclude"))
-	}
 	for _, s := range all {
 		if !s.isEmpty() && (s.name != "write_approval" || !s.isOff()) {
 			keys = append(keys, s.key)
@@ -207,7 +208,11 @@ func readServer(s setting) Server {
 		Name: s.name, Command: s.get("command").text(), URL: s.get("url").raw(),
 		Env: variables("env"), Headers: variables("headers"), Timeout: s.get("timeout").number(),
 		Disabled: s.get("enabled").isOff(), OAuth: strings.EqualFold(s.get("auth").text(), "oauth"),
+		SSE: strings.EqualFold(s.get("transport").text(), "sse"),
 	}
+	tools := s.get("tools")
+	server.Include, server.Exclude = tools.get("include").texts(), tools.get("exclude").texts()
+	server.NoResources, server.NoPrompts = tools.get("resources").isOff(), tools.get("prompts").isOff()
 	for _, arg := range s.get("args").items() {
 		server.Args = append(server.Args, arg.raw())
 	}

@@ -252,6 +252,8 @@ func emptyBody(kind string) Body {
 		return emptyRunFact(kind)
 	case "skill_review":
 		return new(SkillReview)
+	case "opinion":
+		return new(Opinion)
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ func (s *Set) Find(name string) (*Tool, error) {
 			return tool, nil
 		}
 	}
+	if i := slices.IndexFunc(all, func(t *Tool) bool { return t.holds(name) }); i >= 0 {
+		return all[i].family.Find(plainName(name))
+	}
 	name = text.Line(name, 64)
 	if near := text.Nearest(name, names(all)); near != "" {
 		return nil, fmt.Errorf("there is no tool named %q. Did you mean %s?", name, near)

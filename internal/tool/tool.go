@@ -39,6 +39,7 @@ type Effects struct {
 	Writes     []string // absolute paths that it creates or changes
 	Removes    []string // absolute paths that it deletes
 	Decides    bool     // it puts a decision on record
+	Opaque     bool     // another program does the work, and may change any file
 
 	// Confirm, if not empty, is why the user must agree first, such as
 	// "changes the skill deploy, which you wrote".
@@ -52,6 +53,7 @@ type Tool struct {
 	Description string
 	Keywords    string
 
+	family  Family // set if it stands for others
 	schema  func() json.RawMessage
 	prepare func(args json.RawMessage) (Effects, func(context.Context) Result, error)
 }

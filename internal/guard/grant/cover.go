@@ -39,6 +39,10 @@ func coversCall(grants []Grant, call tool.Call) bool {
 	switch touched := slices.Concat(effects.Writes, effects.Removes); {
 	case slices.Contains(exact, exactly(call)), effects.Command != "" && slices.Contains(patterns, effects.Command):
 		return true
+	case tool.IsServed(call.Name):
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			return tool.IsServed(pattern) && wildMatch(strings.ReplaceAll(pattern, "-", "_"), call.Name)
+		})
 	case effects.Confirm != "" || effects.Input != "":
 		return false
 	case effects.Command != "":

@@ -44,9 +44,14 @@ func (d Desk) Approve(ctx context.Context, call tool.Call, asks []tool.Decision)
 		return fmt.Errorf("there is nobody to ask; %s", d.remedy(call, wanted))
 	}
 
+	reason := tool.Reasons(asks) + reach(wanted.Secrets)
+	if tool.IsServed(call.Name) { // its arguments are never the same twice
+		wanted.Exact, wanted.Commands = nil, []string{call.Name}
+		reason += ".\nAllowing it for this conversation (c) or always (a) covers this tool with any arguments"
+	}
 	prompt, cancel := context.WithTimeout(ctx, d.Timeout)
 	defer cancel()
-	switch answer, err := d.Prompter.Prompt(prompt, call, tool.Reasons(asks)+reach(wanted.Secrets)); {
+	switch answer, err := d.Prompter.Prompt(prompt, call, reason); {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("nobody answered within %s; %s", d.Timeout, d.remedy(call, wanted))
 	case err != nil || answer == tool.No:
@@ -74,7 +79,9 @@ func (d Desk) remedy(call tool.Call, wanted journal.Grant) string {
 	for _, name := range wanted.Secrets {
 		flags = append(flags, "--secret "+name)
 	}
-	if effects := call.Effects; len(wanted.Exact) > 0 && effects.Command != "" {
+	if effects := call.Effects; tool.IsServed(call.Name) {
+		flags = append(flags, "--command "+call.Name)
+	} else if len(wanted.Exact) > 0 && effects.Command != "" {
 		flags = append(flags, "--command "+text.ShellQuote(effects.Command))
 	} else if len(wanted.Exact) > 0 && effects.Confirm == "" {
 		for _, path := range slices.Concat(effects.Writes, effects.Removes) {

@@ -19,7 +19,7 @@ type Rule struct {
 	Pattern string // see ValidatePattern
 }
 
-// Denials refuses commands that the user's rules forbid. Approval cannot lift that.
+// Denials refuses commands, and MCP servers' tools, that the user's rules forbid. Approval cannot lift that.
 type Denials struct {
 	// Rules is asked on every call that runs something, so a new rule applies at once.
 	Rules func(context.Context) ([]Rule, error)
@@ -27,7 +27,7 @@ type Denials struct {
 
 // Check implements tool.Guard.
 func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, error) {
-	if d.Rules == nil || call.Effects.Command == "" && call.Effects.Input == "" {
+	if d.Rules == nil || call.Effects.Command == "" && call.Effects.Input == "" && !tool.IsServed(call.Name) {
 		return tool.Decision{}, nil
 	}
 	rules, err := d.Rules(ctx)
@@ -51,6 +51,9 @@ func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, erro
 		if err != nil {
 			return tool.Decision{}, fmt.Errorf("directive %s: %w; remove it and add it again", rule.ID, err)
 		}
+		if tool.IsServed(call.Name) && deniesTool(rule.Pattern, call.Name) {
+			return deny("%s is forbidden by %s. Do not look for another way to do it; tell the user if the task needs it.", call.Name, rule.cite()), nil
+		}
 		if unreadable != nil {
 			return deny("The command could not be read as shell (%v), so it cannot be checked against %s. Correct it and try again.", unreadable, rule.cite()), nil
 		}
@@ -69,6 +72,14 @@ func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, erro
 		}
 	}
 	return doubt, nil
+}
+
+// deniesTool also takes the hyphens that a server has in its own names for the underscores that they become.
+func deniesTool(glob, name string) bool {
+	return slices.ContainsFunc([]string{glob, strings.ReplaceAll(glob, "-", "_")}, func(glob string) bool {
+		p, err := compile(glob)
+		return err == nil && p.matches(name, false)
+	})
 }
 
 func (r Rule) cite() string {

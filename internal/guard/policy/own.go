@@ -53,6 +53,9 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && shellscan.Among(operands[0].Text, "send worker") {
 		return "chats or queue"
 	}
+	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 1 && operands[0].Text == "mcp" && !shellscan.Among(operands[1].Text, "list ls") {
+		return "MCP servers or who uses them"
+	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
 	})

@@ -14,7 +14,7 @@ const harmless = "cat head tail tac nl wc cut tr grep egrep fgrep jq cmp diff co
 
 // ChangesNothing reports whether a call is certain to leave every file as it is. In doubt it says no.
 func ChangesNothing(effects tool.Effects) bool {
-	if len(effects.Writes)+len(effects.Removes) > 0 || effects.Input != "" {
+	if len(effects.Writes)+len(effects.Removes) > 0 || effects.Input != "" || effects.Opaque {
 		return false
 	}
 	if effects.Command == "" {

@@ -29,6 +29,9 @@ const (
 	HermesAPIKeyVariable = "API_SERVER_KEY"
 )
 
+// LoginPrefix starts the names under which the vault holds OAuth logins.
+const LoginPrefix = "ASSAY_OAUTH_"
+
 // Keeper is safe for concurrent use.
 type Keeper struct {
 	*redact.Redactor
@@ -83,7 +86,7 @@ func (k *Keeper) learn(name, value string) {
 // IsMaster reports whether a variable unlocks other secrets. No command is ever given one.
 func IsMaster(name string) bool {
 	return name == PassphraseVariable || name == NewPassphraseVariable || name == BackupPassphraseVariable ||
-		name == APIKeyVariable || name == HermesAPIKeyVariable || slices.Contains(manager.TokenVariables(), name)
+		name == APIKeyVariable || name == HermesAPIKeyVariable || strings.HasPrefix(name, LoginPrefix) || slices.Contains(manager.TokenVariables(), name)
 }
 
 // Withhold treats variables as secrets whatever they are called, as a model's key must be.

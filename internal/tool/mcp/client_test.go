@@ -53,13 +53,13 @@ func TestAProgramGetsOnlyItsSecretsAndIsRestarted(t *testing.T) {
 	t.Setenv("WITHHELD", "private")
 	client := New(Server{Name: "t", Command: os.Args[0], Env: []string{"SERVE=1"}, Secrets: []string{"GIVEN"}, Lookup: lookup})
 	defer client.Close()
-	if client.process != nil {
+	if client.link != nil {
 		t.Error("started before its first use")
 	}
 	if _, err := client.Call(t.Context(), "act", []byte(`{"do":"crash"}`)); err == nil || !strings.Contains(err.Error(), "out of cheese") {
 		t.Errorf("crash: %v", err)
 	}
-	if result, err := client.Call(t.Context(), "act", []byte(`{"do":"fail"}`)); err != nil || result != (Result{"cannot", true}) {
+	if result, err := client.Call(t.Context(), "act", []byte(`{"do":"fail"}`)); err != nil || result.Text != "cannot" || !result.IsError {
 		t.Errorf("fail: %+v, %v", result, err)
 	}
 	client.server.Timeout = 50 * time.Millisecond
@@ -107,7 +107,7 @@ func TestServersThatDoNotStart(t *testing.T) {
 		{"either a command or a url", Server{}},
 		{"not found", Server{Command: "no-such-program"}},
 		{"no secret OTHER", Server{Command: "cat", Secrets: []string{"OTHER"}, Lookup: lookup}},
-		{"invalid character", Server{Command: "sh", Args: []string{"-c", "read line; echo hello; read line; read line"}}},
+		{"it wrote: hello", Server{Command: "sh", Args: []string{"-c", "read line; echo hello"}}},
 		{"deadline exceeded", Server{Command: "sleep", Args: []string{"600"}, Timeout: short}},
 		{"deadline exceeded", Server{URL: silent.URL, Timeout: short}},
 		{"redirects elsewhere", Server{URL: moved.URL}},
