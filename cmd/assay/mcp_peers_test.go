@@ -160,7 +160,7 @@ func TestThePythonMCPClientUsesTheLibrary(t *testing.T) {
 		u.write(filepath.Join(u.home, "skills", name, "SKILL.md"), "---\nname: "+name+"\ndescription: Glaze a teapot.\n---\nFire it twice.\n")
 	}
 	u.write(filepath.Join(u.home, "skills", "glaze-a", "references", "kiln.md"), "The kiln takes "+key+".\n")
-	u.piping(key, "secrets", "set", "KILN_TOKEN")
+	u.keep("KILN_TOKEN", key)
 	u.ok("skills", "approve", "glaze-b")
 	u.ok("skills", "reject", "glaze-c")
 	u.ok("memory", "add", "The teapot is blue.")

@@ -3,9 +3,11 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -161,8 +163,8 @@ func TestMCPCallsPassTheDoor(t *testing.T) {
 	t.Parallel()
 	u := newToolUser(t)
 	given, other := "given"+strings.Repeat("7x", 12), "other"+strings.Repeat("9y", 12)
-	u.piping(given, "secrets", "set", "GIVEN_TOKEN")
-	u.piping(other, "secrets", "set", "OTHER_TOKEN")
+	u.keep("GIVEN_TOKEN", given)
+	u.keep("OTHER_TOKEN", other)
 	u.addShellServer(0, "--secret", "GIVEN_TOKEN", "--exclude", "flood")
 	const refused, done = "nobody to ask", "done by"
 	u.takes("run go", "mcp__my_sh__look_up", refused+"|assay grants add --command mcp__my_sh__look_up", "mcp__my_sh__flood", "no tool named")
@@ -247,5 +249,35 @@ func TestMistakesInMCPCommands(t *testing.T) {
 	}
 	if after := string(orPanic(os.ReadFile(filepath.Join(u.home, "config.toml")))); after != before {
 		t.Errorf("the settings became:\n%s", after)
+	}
+}
+
+// BenchmarkStartWithMCPTools alternates the two homes, so that both meet the same load.
+func BenchmarkStartWithMCPTools(b *testing.B) {
+	api := httptest.NewServer(mockapi.Handler(sayHello))
+	defer api.Close()
+	run := func(home string, args ...string) (cpu float64) {
+		cmd := (&machine{home: home, user: home, project: filepath.Dir(home)}).command(args...)
+		if result := capture(cmd); result.code != 0 {
+			b.Fatalf("%+v", result)
+		}
+		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds() * 1000
+	}
+	homes, times := [2]string{b.TempDir(), b.TempDir()}, [2][]float64{}
+	for _, home := range homes {
+		if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte(configFor(api.URL, "chat")), 0o600); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for i := range 5 {
+		run(homes[1], "mcp", "add", fmt.Sprint("server", i), "--", "sh", orPanic(filepath.Abs("testdata/mcp/server.sh")), filepath.Join(homes[1], "starts"), "33")
+	}
+	for b.Loop() {
+		for i, home := range homes {
+			times[i] = append(times[i], run(home, "run", "hello"))
+		}
+	}
+	for i, unit := range []string{"cpu-ms/none", "cpu-ms/200-tools"} {
+		b.ReportMetric(slices.Sorted(slices.Values(times[i]))[len(times[i])/2], unit)
 	}
 }

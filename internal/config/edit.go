@@ -46,7 +46,7 @@ func (d *document) add(key, value string) *document {
 	}
 	// A sibling shows both the place and the style: under a header, or dotted.
 	sibling, found := d.last(func(n node) bool {
-		return n.kind != header && n.kind != item && below(n.key, table)
+		return n.kind != header && n.kind != item && below(n.key, table) && !below(n.table, table)
 	})
 	if found {
 		end := d.lineEnd(sibling.end)

@@ -6,6 +6,16 @@ import (
 	"testing"
 )
 
+func TestAKeyIsNotAddedToATableWithinItsOwn(t *testing.T) {
+	for _, before := range []string{"[mcp_servers.a]\ncommand = 'x'\n", ""} {
+		path := file(t, before+"[mcp_servers.a.tools]\nprompts = false\n")
+		err := Set(path, set("mcp_servers.a.enabled", "false"))
+		if c, _ := Load(path); err != nil || !c.MCPServers[0].Disabled || !c.MCPServers[0].NoPrompts {
+			t.Errorf("got %+v, %v", c.MCPServers, err)
+		}
+	}
+}
+
 func TestServers(t *testing.T) {
 	path := file(t, "[mcp_servers]\n[mcp_servers.a]\nargs = []\n")
 	err := Set(path, set("mcp_servers.a.args", `["-y", 'a "b"']`), set("mcp_servers.b.secrets", "ONE TWO"), set("mcp_servers.c.timeout", "3"), unset("mcp_servers.c"))
