@@ -47,18 +47,18 @@ func TestOnlyTheOwnersWorkGetsAServersTools(t *testing.T) {
 	}
 }
 
-type answering struct {
+type countingUser struct {
 	answer tool.Answer
 	asked  int
 }
 
-func (a *answering) Prompt(context.Context, tool.Call, string) (tool.Answer, error) {
+func (a *countingUser) Prompt(context.Context, tool.Call, string) (tool.Answer, error) {
 	a.asked++
 	return a.answer, nil
 }
 
 func TestALastingAnswerCoversOneToolWithAnyArguments(t *testing.T) {
-	user := &answering{answer: tool.ForConversation}
+	user := &countingUser{answer: tool.ForConversation}
 	s, err := withServer(t, newHome(t.TempDir(), Operator{}, nil)).Start(NewConversation(t.TempDir()), User{Prompter: user})
 	if err != nil {
 		t.Fatal(err)
