@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/assay-agent/assay/internal/llm/mockapi"
 	"github.com/assay-agent/assay/internal/secret/canary"
 )
@@ -270,8 +272,8 @@ func TestHelpFitsTheTerminal(t *testing.T) {
 		help, _, shown = strings.Cut(s.unread, "End a line")
 		return shown
 	})
-	for line := range strings.Lines(help) {
-		if len([]rune(strings.TrimRight(line, "\r\n"))) > 80 {
+	for line := range strings.SplitSeq(ansi.Strip(help), "\r") {
+		if len([]rune(strings.Trim(line, "\n"))) > 80 {
 			t.Errorf("too wide: %s", line)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
 	"github.com/assay-agent/assay/internal/llm/mockapi"
@@ -19,13 +21,21 @@ type screen struct {
 	cmd *exec.Cmd
 	tty *os.File
 
-	mu     sync.Mutex
-	unread string
+	mu       sync.Mutex
+	unread   string
+	written  []byte // all of it
+	emulator *vt.Emulator
 }
 
 func (m *machine) open(args ...string) *screen {
 	m.Helper()
-	s := &screen{machine: m, cmd: m.command(args...)}
+	return m.onTerminal(m.command(args...))
+}
+
+func (m *machine) onTerminal(cmd *exec.Cmd) *screen {
+	m.Helper()
+	s := &screen{machine: m, cmd: cmd, emulator: vt.NewEmulator(80, 24)}
+	go func() { _, _ = io.Copy(io.Discard, s.emulator) }() // its replies to queries
 	var err error
 	if s.tty, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 24, Cols: 80}); err != nil {
 		m.Skipf("needs a pseudo-terminal: %v", err)
@@ -34,7 +44,7 @@ func (m *machine) open(args ...string) *screen {
 		_ = s.cmd.Process.Kill()
 		_ = s.tty.Close()
 		if s.mu.Lock(); m.Failed() {
-			m.Logf("left on the screen:\n%s", s.unread)
+			m.Logf("the screen:\n%s", s.emulator.String())
 		}
 		s.mu.Unlock()
 	})
@@ -42,7 +52,8 @@ func (m *machine) open(args ...string) *screen {
 		for buf := make([]byte, 4096); ; {
 			n, err := s.tty.Read(buf)
 			s.mu.Lock()
-			s.unread += string(buf[:n])
+			s.unread, s.written = s.unread+string(buf[:n]), append(s.written, buf[:n]...)
+			_, _ = s.emulator.Write(buf[:n])
 			s.mu.Unlock()
 			if err != nil {
 				return
@@ -74,7 +85,14 @@ func (s *screen) exitsWell() {
 	}
 }
 
+// A dumb terminal gets the chat that goes line by line.
 func TestChatInATerminal(t *testing.T) {
+	t.Parallel()
+	t.Run("screen", func(t *testing.T) { chatInATerminal(t, "xterm", "but copy it first") })
+	t.Run("lines", func(t *testing.T) { chatInATerminal(t, "dumb", "[paste 2: 2 lines]") })
+}
+
+func chatInATerminal(t *testing.T, terminal, pasted string) {
 	t.Parallel()
 	m := newMachine(t, "chat", func(request *mockapi.Request) mockapi.Reply {
 		said := last(request).Text
@@ -92,14 +110,16 @@ func TestChatInATerminal(t *testing.T) {
 		return mockapi.Reply{Text: "Heard [" + strings.ReplaceAll(words, "\n", "|") + "]\x1b[2J"}
 	})
 	m.write(filepath.Join(m.project, "build", "out"), "precious")
-	s := m.open()
+	cmd := m.command()
+	cmd.Env = append(cmd.Env, "TERM="+terminal)
+	s := m.onTerminal(cmd)
 
 	s.await("> ", "one\ntwo\n")
 	s.await("Heard [one|two]␛[2J", "")
 
 	// A paste waits for Enter. Ctrl-C drops a half-typed line, and the cursor keys edit.
 	s.await("> ", "never mind\x03\x1b[200~delete it\rbut copy it first\x1b[201~")
-	s.await("[paste 2: 2 lines]", " ad\x1b[Dn\r")
+	s.await(pasted, " ad\x1b[Dn\r")
 	s.await("Heard [delete it|but copy it first and]", "")
 
 	s.await("> ", "clean up\n")

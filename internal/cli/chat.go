@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/journal"
 )
@@ -102,7 +103,8 @@ type chat struct {
 	app     *app.App
 	flags   conversationFlags
 	session *app.Session
-	editor  *editor // nil without a terminal
+	editor  *editor // for a terminal that has no screen
+	opened  int64   // the journal's last entry when the chat began
 	last    journal.Status
 	next    app.Input // what goes with the next message
 	model   string    // set by /model
@@ -112,7 +114,7 @@ func (ch *chat) run(ctx context.Context) (err error) {
 	if err := ch.askAboutProject(ctx, ch.app); err != nil {
 		return err
 	}
-	if ch.session, err = ch.flags.start(ch.console, ch.app); err != nil {
+	if ch.session, err = ch.flags.start(ch.console, ch.app, ch.person()); err != nil {
 		return err
 	}
 	defer func() { ch.closeSession(ch.session) }()
@@ -122,23 +124,27 @@ func (ch *chat) run(ctx context.Context) (err error) {
 	if err := ch.flags.goals.apply(ctx, ch.session, ""); err != nil {
 		return err
 	}
+	if ch.opened, err = ch.app.Store.LastSeq(); err != nil {
+		return err
+	}
 	reflection := ch.reflectInBackground(ctx)
 	defer reflection.finish(ctx)
 	idle := ch.workWhenIdle(ctx)
 	defer idle.stop()
-	if ch.interactive() {
+	if ch.drawable() {
+		if err := ch.openScreen(ctx); err != nil {
+			return err
+		}
+		defer ch.closeScreen()
+	} else if ch.interactive() {
 		ch.editor = newEditor(ch.console)
 		ch.progress(fmt.Sprintf("Assay with %s. /help lists the commands; Ctrl-C stops a turn; Ctrl-D leaves.", ch.session.Model(ctx).Name))
 	}
 	if !ch.session.IsNew() {
-		ch.progress("Continuing: " + ch.session.Title())
+		ch.continuing()
 	}
 	for {
-		message, err := ch.message(ctx)
-		if err == nil && isSlashCommand(message) {
-			message, err = ch.slash(ctx, message)
-		}
-		switch {
+		switch turned, err := ch.exchange(ctx); {
 		case errors.Is(err, io.EOF):
 			ch.endLine()
 			if ch.in.terminal || ch.last == "" {
@@ -148,13 +154,33 @@ func (ch *chat) run(ctx context.Context) (err error) {
 		case err != nil:
 			ch.endLine()
 			return err
-		case message != "":
-			if ch.turn(ctx, message); ch.last != journal.StatusCancelled && ch.last != journal.StatusError {
+		case turned:
+			if ch.last != journal.StatusCancelled && ch.last != journal.StatusError {
 				reflection.wake()
 			}
 			idle.restart()
 		}
 	}
+}
+
+// exchange reads a message and acts on it, and reports whether that took a turn.
+func (ch *chat) exchange(ctx context.Context) (turned bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var message string
+	if screen := ch.screen.Load(); screen != nil {
+		message, err = ch.readScreen(ctx, screen, stop)
+	} else {
+		message, err = ch.message(ctx)
+	}
+	if err == nil && isSlashCommand(message) {
+		message, err = ch.slash(ctx, message)
+	}
+	if err != nil || message == "" {
+		return false, err
+	}
+	ch.turn(ctx, message)
+	return true, nil
 }
 
 func (ch *chat) turn(ctx context.Context, message string) {
@@ -163,11 +189,20 @@ func (ch *chat) turn(ctx context.Context, message string) {
 	v := &view{console: ch.console, live: !ch.json}
 	input := ch.next
 	input.Text, ch.next = message, app.Input{}
-	report := ch.session.Send(ctx, input, v.show)
+	show, screen := v.show, ch.screen.Load()
+	if screen != nil {
+		input.Steering = screen.Steering
+		show = func(event agent.Event) {
+			if v.show(event); event.Entry != nil && (event.Entry.Body.Kind() == "reply" || event.Entry.Body.Kind() == "request") {
+				ch.showStatus(ctx, screen)
+			}
+		}
+	}
+	report := ch.session.Send(ctx, input, show)
 	report.Notices = v.notices
 	_ = ch.report(report, func() {}) // a Report always encodes
 	v.showEnd(report)
-	if ch.err.terminal {
+	if ch.err.terminal && screen == nil { // a screen has the footer
 		v.showCost(report)
 	}
 	ch.askApproval(ctx, ch.app, report.ToApprove)
@@ -187,6 +222,7 @@ func (ch *chat) reflectInBackground(ctx context.Context) *background {
 	b := &background{ch.console, make(chan struct{}, 1), make(chan struct{}), cancel}
 	go func() {
 		defer close(b.done)
+		defer ch.closeScreenOnPanic()
 		for range b.work {
 			if ctx.Err() == nil {
 				ch.reflect(ctx, ch.app)

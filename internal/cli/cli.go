@@ -47,6 +47,12 @@ func Main(args []string) (code int) {
 
 	root := rootCommand(c)
 	addAbsent(root)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		completeNames(root)
+	}
+	stopPulse := func() {}
+	defer func() { stopPulse() }()
+	root.PersistentPreRun = func(cmd *cobra.Command, args []string) { stopPulse = c.showPulse(cmd, args) }
 	root.SetArgs(args)
 	err := root.ExecuteContext(context.WithValue(ctx, consoleKey{}, c))
 	if err == nil {
@@ -97,6 +103,8 @@ func rootCommand(c *console) *cobra.Command {
 	root.AddCommand(gatewayCommands(c)...)
 	root.AddCommand(mcpCommands(c)...)
 	root.AddCommand(acpCommands(c)...)
+	addCompletion(c, root)
+	addExamples(root)
 	return root
 }
 

@@ -7,11 +7,14 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"golang.org/x/term"
 
 	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tui"
+	"github.com/assay-agent/assay/internal/tui/ink"
 )
 
 type style string
@@ -40,6 +43,8 @@ type console struct {
 	midLine *stream   // the one whose last line is not finished
 	prompt  string    // the one that is waiting for input, to show again after a notice
 	editor  io.Writer // the line editor, while it has the terminal
+
+	screen atomic.Pointer[tui.Screen] // the chat's, while it has the terminal
 }
 
 type stream struct {
@@ -47,6 +52,7 @@ type stream struct {
 	terminal bool
 	colour   bool
 	failure  error
+	pulse    *pulse
 }
 
 func newConsole(in, out, err *os.File) *console {
@@ -94,6 +100,7 @@ func (c *console) editing(editor io.Writer) {
 }
 
 func (s *stream) send(data string) {
+	s.pulse.yield(s.file, !strings.HasSuffix(data, "\n"))
 	if _, err := s.file.WriteString(data); err != nil && s.failure == nil {
 		s.failure = err
 	}
@@ -101,6 +108,14 @@ func (s *stream) send(data string) {
 
 // line writes whole lines, from the start of one.
 func (c *console) line(to *stream, look style, s string) {
+	if screen := c.screen.Load(); screen != nil {
+		if s = strings.TrimSuffix(s, "\n") + "\n"; to == &c.err {
+			screen.Say(ink.Style(look), s)
+		} else {
+			screen.Print(ink.Style(look), s)
+		}
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.midLine != nil {

@@ -57,7 +57,7 @@ func (f *conversationFlags) attachments(ctx context.Context, a *app.App) (app.In
 }
 
 // start opens the conversation that the flags choose.
-func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) {
+func (f *conversationFlags) start(c *console, a *app.App, user app.User) (*app.Session, error) {
 	if err := a.Override(f.overrides); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (f *conversationFlags) start(c *console, a *app.App) (*app.Session, error) 
 	if warning := a.AuditWarning(); warning != "" {
 		c.notice(warning)
 	}
-	session, err := a.Start(record, c.user(f.yes))
+	session, err := a.Start(record, user)
 	if err == nil && len(f.overrides.Toolsets) > 0 {
 		for _, name := range session.EmptyToolsets() {
 			c.notice("Assay has no tool of the toolset " + name + ", and goes on without it.")
@@ -128,4 +128,26 @@ func (c *console) reflect(ctx context.Context, a *app.App) {
 	}
 }
 
-func (c *console) news(s string) { c.aside(green, "✦ "+s) }
+func (c *console) news(s string) {
+	if !c.skillNews(s) {
+		c.aside(green, "✦ "+s)
+	}
+}
+
+// skillNews gives a skill that is learned, changed or moved between tiers its one row, if there is a screen.
+func (c *console) skillNews(s string) bool {
+	screen := c.screen.Load()
+	first, warnings, _ := strings.Cut(s, "\n")
+	isNews := strings.HasPrefix(first, "Learned the skill ") || strings.HasPrefix(first, "Reflection updated the skill ") ||
+		strings.HasPrefix(first, "Reflection proposes ") || strings.HasPrefix(first, "The skill ") && strings.Contains(first, " is now ")
+	if screen == nil || !isNews {
+		return false
+	}
+	for _, path := range []string{", saved in /", ": /", ": see `"} {
+		first, _, _ = strings.Cut(first, path)
+	}
+	if screen.Skill(first); warnings != "" {
+		c.notice(warnings)
+	}
+	return true
+}

@@ -40,7 +40,7 @@ func serviceCommands(c *console) []*cobra.Command {
 		})
 	}
 	return []*cobra.Command{install, {
-		Use: "start", Aliases: []string{"restart"}, Short: "Start the installed service, anew if it runs", Example: "  assay gateway restart", Args: arguments(0, 0),
+		Use: "start", Aliases: []string{"restart"}, Short: "Start the installed service, anew if it runs", Example: "  assay gateway start\n  assay gateway restart", Args: arguments(0, 0),
 		RunE: installed(func(ctx context.Context, home app.Home, s service.Service) error {
 			if _, err := home.StopGateway(ctx); err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tui"
 )
 
 // hiddenPasteGap is long enough for a paste that comes in pieces over ssh. What
@@ -30,6 +31,9 @@ func (c *console) askHidden(prompt string) (string, error) {
 
 // readHidden reads up to Enter without showing anything. A paste is taken whole, with its line breaks.
 func (c *console) readHidden(ctx context.Context, prompt string) (string, error) {
+	if screen := c.screen.Load(); screen != nil {
+		return screen.Ask(ctx, tui.Question{Prompt: prompt, Hidden: true})
+	}
 	in := &lineReader{file: c.in.file} // what was typed ahead is not for this prompt
 	fd := int(in.file.Fd())
 	state, err := term.MakeRaw(fd) // so that Ctrl-C cannot leave the terminal without echo

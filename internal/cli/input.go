@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/tui"
 )
 
 // maxInputBytes bounds a task, whether it is typed or piped.
@@ -110,6 +111,9 @@ func (r *lineReader) discard() {
 
 // ask shows a prompt and reads a line.
 func (c *console) ask(ctx context.Context, prompt string) (string, error) {
+	if screen := c.screen.Load(); screen != nil {
+		return screen.Ask(ctx, tui.Question{Prompt: prompt})
+	}
 	c.endLine()
 	if !c.in.terminal {
 		return c.in.line(ctx)
@@ -125,6 +129,7 @@ func (c *console) ask(ctx context.Context, prompt string) (string, error) {
 	defer c.mu.Unlock()
 	if c.prompt = ""; err == nil {
 		c.midLine = nil // the terminal echoed the Enter
+		c.err.pulse.yield(c.err.file, false)
 	}
 	return line, err
 }
@@ -132,8 +137,10 @@ func (c *console) ask(ctx context.Context, prompt string) (string, error) {
 // askFresh is ask for a question that the user has not seen coming. What they
 // typed before it appeared does not answer it, and is kept for later.
 func (c *console) askFresh(ctx context.Context, prompt string) (string, error) {
-	ahead := c.in.typedAhead(ctx)
-	defer func() { c.in.buffered = append(ahead, c.in.buffered...) }()
+	if c.screen.Load() == nil { // a screen does the same for every question
+		ahead := c.in.typedAhead(ctx)
+		defer func() { c.in.buffered = append(ahead, c.in.buffered...) }()
+	}
 	return c.ask(ctx, prompt)
 }
 

@@ -23,7 +23,7 @@ type proposal struct {
 
 func proposalsCommand(c *console) *cobra.Command {
 	list := &cobra.Command{
-		Use: "list [NUMBER | NAME]...", Aliases: []string{"show"}, Short: "Show the proposals as diffs", Example: "  assay skills proposals",
+		Use: "list [NUMBER | NAME]...", Aliases: []string{"show"}, Short: "Show the proposals as diffs", Example: "  assay skills proposals list",
 		RunE: withApp(func(ctx context.Context, a *app.App, names []string) error {
 			open, err := a.FindProposals(ctx, names)
 			if err != nil {

@@ -65,7 +65,7 @@ func (f *runFlags) run(ctx context.Context, c *console, a *app.App, args []strin
 	if err != nil {
 		return err
 	}
-	session, err := f.start(c, a)
+	session, err := f.start(c, a, c.user(f.yes))
 	if err != nil {
 		return err
 	}

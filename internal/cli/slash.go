@@ -34,6 +34,7 @@ func (ch *chat) slashCommands() []slashCommand {
 		{[]string{"/directives"}, "[add TEXT | remove ID]", "list or change your rules", ch.directives},
 		{[]string{"/memory"}, "[search | add | forget | why ...]", "list or change what is remembered", ch.memory},
 		{[]string{"/skills"}, "", "list the skills; /NAME uses one", quiet(func(ctx context.Context) error { return listSkills(ctx, ch.console, ch.app) })},
+		{[]string{"/learned"}, "", "inspect or undo what has happened to a skill in this chat", quiet(ch.learned)},
 		{[]string{"/good"}, "", "count the last turn for the skill that it used", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), true) })},
 		{[]string{"/bad"}, "", "count it against", quiet(func(ctx context.Context) error { return ch.rate(ctx, ch.app, ch.session.Conversation(), false) })},
 		{[]string{"/context"}, "", "show what fills the window, and what to trim", quiet(ch.context)},
@@ -59,7 +60,10 @@ func (ch *chat) slash(ctx context.Context, line string) (message string, err err
 			continue
 		}
 		message, err := command.run(ctx, strings.TrimSpace(arg))
-		if err != nil && !errors.Is(err, io.EOF) {
+		if errors.Is(err, context.Canceled) && ch.screen.Load() != nil {
+			ch.notice("Stopped.")
+			return "", nil
+		} else if err != nil && !errors.Is(err, io.EOF) {
 			ch.failure(err.Error())
 			return "", nil
 		}
@@ -89,6 +93,15 @@ func (ch *chat) help(context.Context) error {
 		rows = append(rows, []string{command.names[0] + " " + command.args, command.help})
 	}
 	ch.definitions(rows)
+	if ch.screen.Load() != nil {
+		ch.printf(" ")
+		ch.definitions([][]string{
+			{"@FILE", "send a file or an image with the message"}, {"!CMD", "run a command; the model sees it with your next message"},
+			{"Enter", "send; during a turn, steer it"}, {"Shift-Enter, Ctrl-J", "start a new line"}, {"Tab", "complete a command, a skill or a path"},
+			{"Up, Ctrl-R", "recall or search earlier messages"}, {"Esc", "stop the turn, and take back what is queued"},
+			{"Ctrl-O", "unfold the tool calls"}, {"Ctrl-S", "the same as /learned"}, {"Ctrl-D", "leave"},
+		})
+	}
 	ch.printf(`End a line with \ to go on to the next.`)
 	return nil
 }

@@ -19,6 +19,7 @@ func (ch *chat) sessionCommands() []slashCommand {
 		{[]string{"/rollback"}, "[N]", "take back the last N turns; alone, show what the last one changed", ch.rollback},
 		{[]string{"/title"}, "[TEXT]", "show or set this conversation's title", ch.title},
 		{[]string{"/resume", "/sessions"}, "[ID | TITLE]", "go on with another conversation; alone, list the latest", ch.resume},
+		{[]string{"/branch", "/fork"}, "[TITLE]", "go on in a copy of this conversation, and keep the original", ch.branch},
 		{[]string{"/model"}, "[NAME]", "show the model, or use another of the provider's in this chat", ch.useModel},
 		{[]string{"/yolo"}, "", "switch between asking for approvals and answering yes", ch.yolo},
 		{[]string{"/stop"}, "", "stop the commands that run in the background", ch.stopCommands},
@@ -69,8 +70,12 @@ func (ch *chat) title(_ context.Context, title string) (string, error) {
 	return "", ch.report(ch.session.Conversation(), func() { ch.printf("%s", ch.session.Title()) })
 }
 
-func (ch *chat) resume(_ context.Context, name string) (string, error) {
-	if name == "" {
+func (ch *chat) resume(ctx context.Context, name string) (_ string, err error) {
+	if screen := ch.screen.Load(); name == "" && screen != nil {
+		if name, err = ch.pickConversation(ctx, screen); name == "" {
+			return "", err
+		}
+	} else if name == "" {
 		return "", ch.listConversations(ch.app, journal.Filter{Limit: 10})
 	}
 	record, err := (&conversationFlags{resume: strings.Trim(name, `"`)}).choose(ch.console, ch.app)
@@ -78,14 +83,26 @@ func (ch *chat) resume(_ context.Context, name string) (string, error) {
 		err = ch.switchTo(record)
 	}
 	if err == nil {
-		ch.progress("Continuing: " + ch.session.Title())
+		ch.continuing()
+	}
+	return "", err
+}
+
+func (ch *chat) branch(_ context.Context, title string) (string, error) {
+	original := ch.session.ID()
+	record, err := ch.session.Branch(title)
+	if err == nil {
+		err = ch.switchTo(record)
+	}
+	if err == nil {
+		ch.progress("· now in a branch, with the same files; `/resume " + original + "` goes back")
 	}
 	return "", err
 }
 
 // switchTo keeps the present session if the next cannot be started.
 func (ch *chat) switchTo(record *journal.Conversation) error {
-	session, err := ch.app.Start(record, ch.user(ch.flags.yes))
+	session, err := ch.app.Start(record, ch.person())
 	if err != nil {
 		return err
 	}

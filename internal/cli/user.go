@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/app"
@@ -10,6 +12,7 @@ import (
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/clarify"
+	"github.com/assay-agent/assay/internal/tui"
 )
 
 // user is the person at the terminal, as far as there is one.
@@ -29,26 +32,72 @@ func (c *console) operator() app.Operator {
 
 // Prompt shows the whole call, never a shortened one. Anything but a typed yes is a no.
 func (c *console) Prompt(ctx context.Context, call tool.Call, reason string) (tool.Answer, error) {
-	shown := call.Effects.Command
-	if shown == "" {
-		shown = call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
-	}
-	c.line(&c.err, bold, text.Indent(shown, "    "))
+	c.line(&c.err, bold, text.Indent(wholeCall(call), "    "))
 	c.notice("This needs approval because it " + reason + ".")
 	answer, err := c.askFresh(ctx, "Allow it? y = once, c = this conversation, a = always here [y/c/a/N] ")
+	return approval(answer), err
+}
+
+func wholeCall(call tool.Call) string {
+	if call.Effects.Command != "" {
+		return call.Effects.Command
+	}
+	return call.Name + "\n" + journal.Entry{Body: &journal.Call{Call: call}}.Text()
+}
+
+func approval(answer string) tool.Answer {
 	return map[string]tool.Answer{
 		"y": tool.Once, "yes": tool.Once, "c": tool.ForConversation, "a": tool.Always, "always": tool.Always,
-	}[strings.ToLower(strings.TrimSpace(answer))], err
+	}[strings.ToLower(strings.TrimSpace(answer))]
+}
+
+// person is the user of a chat.
+func (ch *chat) person() app.User {
+	user := ch.user(ch.flags.yes)
+	if ch.drawable() {
+		user.Prompter = ch
+	}
+	return user
+}
+
+// Prompt shows an edit as its diff. An answer in words is a no, and the model is told them.
+func (ch *chat) Prompt(ctx context.Context, call tool.Call, reason string) (tool.Answer, error) {
+	screen := ch.screen.Load()
+	if screen == nil {
+		return ch.console.Prompt(ctx, call, reason)
+	}
+	shown, diff := wholeCall(call), ch.session.Preview(ctx, call)
+	if diff != "" {
+		shown = call.Name + " " + strings.Join(slices.Concat(call.Effects.Writes, call.Effects.Removes), " ")
+	} else if dir := call.Effects.Dir; dir != "" && dir != ch.session.Conversation().Folder {
+		shown = "in " + dir + ":\n" + shown
+	}
+	screen.Propose(shown, diff)
+	ch.notice("This needs approval because it " + reason + ".")
+	answer, err := screen.Ask(ctx, tui.Question{Prompt: "Allow it? [y/c/a/N] ", Choices: []tui.Item{
+		{Name: "y", Detail: "yes, once"}, {Name: "c", Detail: "yes, for this conversation"}, {Name: "a", Detail: "yes, always in this folder"},
+		{Name: "n", Detail: "no; or type what to do instead"},
+	}})
+	if len(strings.Fields(answer)) > 1 {
+		screen.Queue(strings.TrimSpace(answer))
+	}
+	return approval(answer), err
 }
 
 // Ask puts the model's question to the user.
 func (c *console) Ask(ctx context.Context, question clarify.Question) (string, error) {
 	c.line(&c.err, bold, question.Question)
+	var choices []tui.Item
 	for i, choice := range question.Choices {
 		c.line(&c.err, plain, fmt.Sprintf("  %d. %s", i+1, choice))
+		choices = append(choices, tui.Item{Name: strconv.Itoa(i + 1), Detail: choice})
 	}
 	if question.MultiSelect {
 		c.progress("You can name several, such as 1,3.")
 	}
-	return c.askFresh(ctx, "Your answer: ")
+	const prompt = "Your answer: "
+	if screen := c.screen.Load(); screen != nil {
+		return screen.Ask(ctx, tui.Question{Prompt: prompt, Choices: choices, Listed: true})
+	}
+	return c.askFresh(ctx, prompt)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/tui"
 )
 
 const maxDiffLines = 12
@@ -30,10 +31,15 @@ type view struct {
 // notice also keeps what it says, for callers who read only the JSON.
 func (v *view) notice(s string) {
 	v.notices = append(v.notices, strings.TrimLeft(s, " !"))
-	v.console.notice(s)
+	if !v.skillNews(s) {
+		v.console.notice(s)
+	}
 }
 
 func (v *view) show(event agent.Event) {
+	if screen := v.screen.Load(); screen != nil && v.draw(screen, event) {
+		return
+	}
 	if event.Entry == nil {
 		v.showDelta(event.Delta)
 		return
@@ -71,6 +77,48 @@ func (v *view) show(event agent.Event) {
 	case *journal.Notice:
 		v.notice(body.Text)
 	}
+}
+
+// draw gives a screen the events that it has its own way to show, and reports whether that is all to be done.
+func (v *view) draw(screen *tui.Screen, event agent.Event) (done bool) {
+	if event.Entry == nil {
+		switch delta := event.Delta; delta.Kind {
+		case llm.DeltaText:
+			if v.streamed = v.live; v.live {
+				screen.Write(delta.Text)
+			}
+		case llm.DeltaReasoning:
+			screen.Doing("Thinking")
+		case llm.DeltaProgress:
+			screen.Progress(delta.Text)
+		case llm.DeltaRestart:
+			screen.EndReply()
+			return false
+		default:
+			return false
+		}
+		return true
+	}
+	switch body := event.Entry.Body.(type) {
+	case *journal.Reply, *journal.TurnEnd:
+		screen.EndReply()
+	case *journal.Notice:
+		name, rest, starts := strings.Cut(body.Text, " starts, in conversation ")
+		if name, isSubagent := strings.CutPrefix(name, "Subagent "); isSubagent && starts && !strings.Contains(name, " ") {
+			screen.Progress("[" + name + "] starts, in conversation " + rest)
+			return true
+		}
+	case *journal.Call:
+		screen.Call(body)
+		return true
+	case *journal.Result:
+		screen.Result(*body, !v.quiet)
+		folded := *body
+		folded.Diff = ""
+		v.showResult(&folded)
+		return true
+	}
+	return false
 }
 
 func (v *view) showDelta(delta llm.Delta) {
@@ -122,10 +170,15 @@ func (v *view) showResult(result *journal.Result) {
 }
 
 func (v *view) showSkill(use tool.SkillUse) {
-	switch use.Action {
-	case tool.SkillLoaded:
+	switch screen := v.screen.Load(); {
+	case screen != nil:
+		screen.Skill(fmt.Sprintf(map[tool.SkillAction]string{
+			tool.SkillLoaded: "Using the skill %s (%s)", tool.SkillCreated: "Learned the skill %s (%s)", tool.SkillUpdated: "Changed the skill %s (%s)",
+			tool.SkillProposed: "Proposed a change to the skill %[1]s", tool.SkillArchived: "Archived the skill %[1]s",
+		}[use.Action], use.Name, cmp.Or(use.Tier, "experimental")))
+	case use.Action == tool.SkillLoaded:
 		v.step(green, fmt.Sprintf("  ✦ using the skill %s (%s)", use.Name, use.Tier))
-	case tool.SkillProposed:
+	case use.Action == tool.SkillProposed:
 		v.line(&v.err, green, fmt.Sprintf("  ✦ proposed a change to the skill %s: see `assay skills proposals`", use.Name))
 	default:
 		v.line(&v.err, green, fmt.Sprintf("  ✦ %s the skill %s: %s", use.Action, use.Name, use.Path))

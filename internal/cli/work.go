@@ -66,6 +66,7 @@ func (ch *chat) workWhenIdle(ctx context.Context) idler {
 	active, done := make(chan struct{}, 1), make(chan struct{})
 	go func() {
 		defer close(done)
+		defer ch.closeScreenOnPanic()
 		for quiet := time.After(wait); wait > 0 && ctx.Err() == nil; {
 			select {
 			case <-ctx.Done():

@@ -83,7 +83,7 @@ func (t *Tool) Spec() llm.ToolSpec {
 }
 
 // Prepare decodes args and returns the call's effects and the function that
-// runs it. Outside tests, only the Door calls it.
+// runs it. Outside tests, only the Door calls it, and a preview that changes nothing.
 func (t *Tool) Prepare(args json.RawMessage) (Effects, func(context.Context) Result, error) {
 	return t.prepare(args)
 }

@@ -51,8 +51,8 @@ func (s *Screen) Progress(line string) {
 	})
 }
 
-// Result puts a call into the transcript, folded.
-func (s *Screen) Result(result journal.Result) {
+// Result ends a call, and if it is to be shown puts it into the transcript, folded.
+func (s *Screen) Result(result journal.Result, shown bool) {
 	s.do(func(m *model) {
 		ended := call{name: result.Tool}
 		if i := slices.IndexFunc(m.work.running, func(c call) bool { return c.id == result.CallID }); i >= 0 {
@@ -60,10 +60,14 @@ func (s *Screen) Result(result journal.Result) {
 		}
 		ended.result = result
 		m.calls = append(m.calls[max(len(m.calls)+1-maxCalls, 0):], ended)
-		if result.Skill == nil || result.Status != tool.StatusOK { // a skill has a line of its own
+		if shown && (result.Skill == nil || result.Status != tool.StatusOK) { // a skill has a line of its own
 			m.print(aside, ended.folded(m.pen, m.width())...)
 		}
 	})
+}
+
+func (c call) label(pen ink.Pen) string {
+	return strings.TrimSpace(pen.Ink(ink.Bold, c.name) + " " + pen.Ink(ink.Plain, c.gist))
 }
 
 func (c call) title(pen ink.Pen, width int) string {
@@ -73,13 +77,13 @@ func (c call) title(pen ink.Pen, width int) string {
 	}
 	if added, removed := countChanges(c.result.Diff); added+removed > 0 {
 		facts = fmt.Sprintf(" · +%d -%d", added, removed)
-	} else if output := strings.TrimSpace(c.result.Text); output != "" {
+	} else if output := strings.TrimSpace(c.result.Text); output != "" && c.result.Status == tool.StatusOK {
 		facts = " · " + text.Count(strings.Count(output, "\n")+1, "line")
 	}
 	if c.result.Millis >= 1000 {
 		facts += " · " + elapsed(time.Duration(c.result.Millis)*time.Millisecond)
 	}
-	return ink.Clip(pen.Ink(mark, "● ")+pen.Ink(ink.Bold, c.name)+" "+pen.Ink(ink.Plain, c.gist), width-ink.Width(facts)) + pen.Ink(ink.Dim, facts)
+	return ink.Clip(pen.Ink(mark, "● ")+c.label(pen), width-ink.Width(facts)) + pen.Ink(ink.Dim, facts)
 }
 
 func (c call) folded(pen ink.Pen, width int) []string {
@@ -120,6 +124,7 @@ func (c call) helpers(pen ink.Pen) (rows []string) {
 		}
 		rows[i] = "  " + pen.Ink(ink.Cyan, name) + " " + pen.Ink(ink.Dim, rest)
 	}
+	slices.Sort(rows)
 	return rows
 }
 
@@ -136,7 +141,7 @@ func (w *work) rows(m *model) []string {
 		label, facts = m.pen.Ink(ink.Yellow, "A question waits for a pause in your typing"), ""
 	case n > 0:
 		c := w.running[n-1]
-		label, helpers = m.pen.Ink(ink.Bold, c.name)+" "+m.pen.Ink(ink.Plain, c.gist), last(c.helpers(m.pen), maxHelperRows)
+		label, helpers = c.label(m.pen), last(c.helpers(m.pen), maxHelperRows)
 	case w.doing != "":
 		label = m.pen.Ink(ink.Plain, w.doing)
 	}

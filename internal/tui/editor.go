@@ -30,7 +30,9 @@ func (e *editor) replace(from, to int, s string) {
 }
 
 func (e *editor) kill(from, to int) {
-	e.killed = slices.Clone(e.text[from:to])
+	if from < to {
+		e.killed = slices.Clone(e.text[from:to])
+	}
 	e.replace(from, to, "")
 }
 

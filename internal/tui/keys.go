@@ -44,7 +44,9 @@ func (m *model) interrupt(again bool) {
 	case m.busy() && !m.work.stopped.IsZero() && time.Since(m.work.stopped) > patience:
 		m.abandoned, m.commands = true, append(m.commands, tea.Quit)
 	case m.busy():
+		m.draft.kill(0, len(m.draft.text))
 		m.halt()
+		m.suggest()
 	case again && m.reader != nil:
 		m.reader(Message{}, context.Canceled)
 		m.reader = nil

@@ -18,6 +18,7 @@ const quietTime = 500 * time.Millisecond
 type Question struct {
 	Prompt  string
 	Choices []Item // the arrow keys type their names
+	Listed  bool   // the transcript has the choices already
 	Hidden  bool
 }
 
@@ -120,7 +121,13 @@ func (q *question) view(m *model) (field, []string) {
 		if i == q.chosen {
 			mark, style = "❯ ", ink.Bold.With(ink.Cyan)
 		}
-		rows = append(rows, m.pen.Ink(ink.Bold.With(ink.Cyan), mark+choice.Name)+"  "+m.pen.Ink(style, choice.Detail))
+		if !q.Listed || i == q.chosen {
+			rows = append(rows, m.pen.Ink(ink.Bold.With(ink.Cyan), mark+choice.Name)+"  "+m.pen.Ink(style, choice.Detail))
+		}
 	}
-	return input, append(rows, m.pen.Ink(ink.Dim, "enter answers · esc stops"))
+	keys := "enter answers · esc stops"
+	if len(q.Choices) > 0 {
+		keys = "↑↓ chooses · " + keys
+	}
+	return input, append(rows, m.pen.Ink(ink.Dim, keys))
 }

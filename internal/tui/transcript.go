@@ -48,7 +48,7 @@ func (m *model) say(style ink.Style, sentences string) {
 	for line := range strings.Lines(sentences) {
 		body := strings.TrimLeft(line, " ")
 		margin := line[:len(line)-len(body)]
-		m.print(aside, ink.Hang(margin, margin+"  ", m.pen.Ink(style, strings.TrimRight(body, "\r\n")), m.width()-2)...)
+		m.print(aside, ink.Hang(margin, margin+"  ", m.pen.Ink(style, strings.TrimRight(body, "\r\n")), m.width())...)
 	}
 }
 
@@ -62,7 +62,9 @@ func (m *model) echo(typed string) {
 }
 
 // Said shows a message that the user sent earlier.
-func (s *Screen) Said(message string) { s.do(func(m *model) { m.echo(text.Clip(message, maxInlineBytes)) }) }
+func (s *Screen) Said(message string) {
+	s.do(func(m *model) { m.echo(text.Clip(message, maxInlineBytes)) })
+}
 
 // Write adds to the model's reply, which is Markdown.
 func (s *Screen) Write(piece string) {

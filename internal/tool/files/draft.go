@@ -59,6 +59,9 @@ func (f *files) edit(ctx context.Context, work func(*draft) (string, error)) too
 	if len(changes) == 0 {
 		return tool.OK("Nothing changed: the content was already exactly that.")
 	}
+	if f.dry {
+		return result
+	}
 	if err := f.helper.Apply(ctx, changes); err != nil {
 		return failure(ctx, err)
 	}

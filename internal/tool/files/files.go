@@ -29,6 +29,7 @@ func Tools(h *sandbox.Helper) []*tool.Tool {
 type files struct {
 	helper  *sandbox.Helper
 	editing sync.Mutex // lets parallel edits of one file all land
+	dry     bool       // edits stop short of the disk
 }
 
 var errNoPath = errors.New(`"path" is empty; name a file`)

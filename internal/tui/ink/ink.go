@@ -64,13 +64,15 @@ func Clip(line string, width int) string { return ansi.Truncate(line, max(width,
 func Pad(line string, width int) string { return line + strings.Repeat(" ", max(width-Width(line), 0)) }
 
 // Wrap breaks a styled line between words. A word that is too long stays whole, so that an address can be copied.
-func Wrap(line string, width int) []string {
+func Wrap(line string, width int) []string { return wrap(line, width, width) }
+
+func wrap(line string, width, later int) []string {
 	var rows []string
 	start, end, used := 0, 0, 0
 	for word := range strings.SplitSeq(line, " ") {
 		size := Width(word)
 		if used > 0 && size > 0 && used+size > width {
-			rows, start, used = append(rows, strings.TrimRight(line[start:end], " ")), end, 0
+			rows, start, used, width = append(rows, strings.TrimRight(line[start:end], " ")), end, 0, later
 		}
 		end, used = end+len(word)+1, used+size+1
 	}
@@ -79,7 +81,7 @@ func Wrap(line string, width int) []string {
 
 // Hang wraps a line behind a margin: first on its first row, and rest on the others.
 func Hang(first, rest, line string, width int) []string {
-	rows := Wrap(line, max(width-Width(first), 8))
+	rows := wrap(line, max(width-Width(first), 8), max(width-Width(rest), 8))
 	for i := range rows {
 		rows[i], first = first+rows[i], rest
 	}
