@@ -70,7 +70,8 @@ func TestMCPServerEverything(t *testing.T) {
 				`mcp__all__get_sum {"a":20,"b":22}`, "is 42",
 				`mcp__all__get_sum {"a":"many"}`, "nvalid",
 				`mcp__all__get_structured_content {"location":"Chicago"}`, `"humidity"`,
-				"mcp__all__get_tiny_image", "[image/png, |saved as /",
+				"mcp__all__get_tiny_image", "[image/png, |saved as /|.png",
+				`terminal {"command":"head -c 4 SAVED | tail -c 3; rm SAVED; rmdir $(dirname SAVED)"}`, "PNG",
 				"mcp__all__list_resources", "demo://resource/static/document/architecture.md|{resourceId}",
 				`mcp__all__read_resource {"uri":"demo://resource/dynamic/text/7"}`, "Resource 7",
 				`mcp__all__read_resource {"uri":"demo://nothing"}`, "answered|not found",
@@ -79,9 +80,6 @@ func TestMCPServerEverything(t *testing.T) {
 				`mcp__all__trigger_long_running_operation {"duration":0.1,"steps":2}`, "completed")
 			if strings.Count(results[3], "humidity") != 1 {
 				t.Errorf("the structured result is repeated:\n%s", results[3])
-			}
-			if image := regexp.MustCompile(`saved as (\S+);`).FindStringSubmatch(results[4]); image == nil || !strings.HasSuffix(image[1], ".png") {
-				t.Errorf("the image: %s", results[4])
 			}
 		})
 	}

@@ -42,6 +42,10 @@ func newToolUser(t *testing.T) *toolUser {
 			return answers("Finished.")
 		}
 		name, args, _ := strings.Cut(u.calls[step]+" ", " ")
+		if _, saved, ok := strings.Cut(last(request).Text, "saved as "); ok {
+			saved, _, _ = strings.Cut(saved, ";")
+			args = strings.ReplaceAll(args, "SAVED", saved)
+		}
 		if args == "" {
 			args = "{}"
 		}
@@ -220,6 +224,27 @@ func TestAnMCPServerDiesWithAssay(t *testing.T) {
 	}
 	u.eventually("the server has stopped reading", func() bool { _, err := os.Stat(u.starts + ".hung"); return err == nil })
 	_, _ = cmd.Process.Kill(), cmd.Wait()
+	u.wantNoServerLeft()
+}
+
+func TestServedConversationsShareAnMCPServer(t *testing.T) {
+	t.Parallel()
+	u := newToolUser(t)
+	u.addShellServer(0, "--no-test")
+	u.ok("grants", "add", "--command", "mcp__my_sh__*")
+	u.plans("mcp__my_sh__erase")
+	s := &served{machine: u.machine}
+	s.start(nil)
+	for i := range 5 {
+		s.chat("", fmt.Sprint("conversation ", i))
+	}
+	s.terminate()
+	u.wantStarts(1)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if said := strings.Join(u.results, "\n"); strings.Count(said, "done by") != 5 {
+		t.Error(said)
+	}
 	u.wantNoServerLeft()
 }
 

@@ -44,16 +44,16 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && changesRecord(c, operands) {
 		return "skills, memory or record"
 	}
-	if mayBeAssay && !slices.Contains(c.Args(), "--help") && changesHomes(operands) {
+	if mayBeAssay && !asksForHelp(c) && changesHomes(operands) {
 		return "profiles or backups"
 	}
-	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && operands[0].Text == "serve" {
+	if mayBeAssay && !asksForHelp(c) && len(operands) > 0 && operands[0].Text == "serve" {
 		return "API or who has its key"
 	}
-	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && shellscan.Among(operands[0].Text, "send worker") {
+	if mayBeAssay && !asksForHelp(c) && len(operands) > 0 && shellscan.Among(operands[0].Text, "send worker") {
 		return "chats or queue"
 	}
-	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 1 && operands[0].Text == "mcp" && !shellscan.Among(operands[1].Text, "list ls") {
+	if mayBeAssay && !asksForHelp(c) && len(operands) > 1 && operands[0].Text == "mcp" && !shellscan.Among(operands[1].Text, "list ls") {
 		return "MCP servers or who uses them"
 	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
@@ -73,6 +73,13 @@ func ownChange(c shellscan.Command) string {
 		return when(mayBeAssay && (!verb.Known() || shellscan.Among(verb.Text, "add set remove rm rotate") || slices.Contains(c.Args(), "--fix")), group)
 	}
 	return when(!verb.Known() || shellscan.Among(verb.Text, "add remove rm"), "directives")
+}
+
+// asksForHelp is false of a --help that follows -- or may be an option's value, since the command then runs.
+func asksForHelp(c shellscan.Command) bool {
+	args := c.Args()
+	at := slices.Index(args, "--help")
+	return at == 0 || at > 0 && !slices.Contains(args[:at], "--") && !strings.HasPrefix(args[at-1], "-")
 }
 
 // changesHomes counts a backup too, which would put the whole home where commands can read it.
@@ -95,7 +102,7 @@ func changesRecord(c shellscan.Command, operands []shellscan.Word) bool {
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "run skills curator cases memory brain sessions cron kanban pairing gateway")
 	})
-	if at < 0 || operands[at].Text == "run" || slices.Contains(c.Args(), "--help") {
+	if at < 0 || operands[at].Text == "run" || asksForHelp(c) {
 		return false
 	}
 	verbs := operands[at+1:]
