@@ -236,7 +236,7 @@ func TestServedConversationsShareAnMCPServer(t *testing.T) {
 	s := &served{machine: u.machine}
 	s.start(nil)
 	for i := range 5 {
-		s.chat("", fmt.Sprint("conversation ", i))
+		s.chat("", fmt.Sprint("user: conversation ", i)).is(200)
 	}
 	s.terminate()
 	u.wantStarts(1)

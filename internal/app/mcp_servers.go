@@ -46,7 +46,6 @@ func (a *App) Servers(ctx context.Context, names []string, test bool, progress f
 			return nil, err
 		}
 	}
-	defer a.Home.servers.Close()
 	infos := []ServerInfo{}
 	for _, server := range a.Config.MCPServers {
 		if len(names) > 0 && !slices.Contains(names, server.Name) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -44,10 +45,11 @@ func (s Service) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser
 			return s.answer(ctx, request)
 		})
 	}
-	if err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: maxRequestBytes}); !errors.Is(err, io.EOF) {
-		return err
+	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: maxRequestBytes})
+	if err == nil || errors.Is(err, io.EOF) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("stopped serving MCP, whose messages are lines of JSON of at most %d MiB: %w", maxRequestBytes>>20, err)
 }
 
 func (s Service) answer(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
