@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/api"
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/web"
 )
 
 type serveFlags struct {
@@ -15,25 +16,23 @@ type serveFlags struct {
 	hosts, origins []string
 	turns          int
 	options        app.APIOptions
+
+	dashboard, noOpen bool
+	mayJoin           bool // a server that is running already will do
 }
 
 func serveCommand(c *console) *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve the agent over HTTP, to OpenAI's clients and Hermes's",
+		Use: "serve", Short: "Serve the dashboard, and the agent to OpenAI's clients and Hermes's",
 		Example: `  assay serve
   assay serve --listen 127.0.0.1:9000 --workspace ~/site
   export OPENAI_BASE_URL=http://127.0.0.1:8642/v1 OPENAI_API_KEY=$(assay serve key)`,
 		Args: noSubcommand,
 		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error { return f.serve(ctx, c, a) }),
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:8642", "listen on this `HOST:PORT`")
-	flags.StringVar(&f.options.Workspace, "workspace", "", "work in this `FOLDER`, in place of ~/.local/share/assay/api")
-	flags.BoolVarP(&f.options.Yes, "yes", "y", false, "answer yes to approvals; lifts no other guard")
-	flags.IntVar(&f.turns, "max-concurrent", 8, "take at most `N` turns at once")
-	flags.StringSliceVar(&f.hosts, "allow-host", nil, "answer to these host `NAMES`, besides localhost and addresses")
-	flags.StringSliceVar(&f.origins, "allow-origin", nil, "let the pages of these `ORIGINS` call it from a browser")
+	f.register(cmd)
+	cmd.AddCommand(dashboardCommand(c))
 	cmd.AddCommand(&cobra.Command{
 		Use: "key", Short: "Print the API's key, making one if there is none", Example: "  assay serve key",
 		Args: arguments(0, 0),
@@ -46,6 +45,16 @@ func serveCommand(c *console) *cobra.Command {
 		}),
 	})
 	return cmd
+}
+
+func (f *serveFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8642", "listen on this `HOST:PORT`")
+	flags.StringVar(&f.options.Workspace, "workspace", "", "work in this `FOLDER`, in place of ~/.local/share/assay/api")
+	flags.BoolVarP(&f.options.Yes, "yes", "y", false, "answer yes to approvals; lifts no other guard")
+	flags.IntVar(&f.turns, "max-concurrent", 8, "take at most `N` turns at once")
+	flags.StringSliceVar(&f.hosts, "allow-host", nil, "answer to these host `NAMES`, besides localhost and addresses")
+	flags.StringSliceVar(&f.origins, "allow-origin", nil, "let the pages of these `ORIGINS` call it from a browser")
 }
 
 func (f *serveFlags) serve(ctx context.Context, c *console, a *app.App) error {
@@ -61,6 +70,9 @@ func (f *serveFlags) serve(ctx context.Context, c *console, a *app.App) error {
 	key, err := a.Home.APIKey(ctx)
 	if err != nil {
 		return err
+	}
+	if f.mayJoin && address.Port != 0 && web.IsServed(ctx, originOf(address), key.Value) {
+		return f.offerLink(c, originOf(address), key.Value, false)
 	}
 	if err := warnOfExposure(c, key, address); err != nil {
 		return err
@@ -84,17 +96,29 @@ func (f *serveFlags) serve(ctx context.Context, c *console, a *app.App) error {
 	if warning := a.AuditWarning(); warning != "" {
 		c.notice(warning)
 	}
+	server, view := api.New(desk, gate, api.Options{Version: version(), Turns: f.turns}), desk.Dashboard()
+	defer view.Close()
+	web.Mount(ctx, server, view, key.Value)
+	if err := f.announce(c, listener.Addr().(*net.TCPAddr), desk.Workspace, key); err != nil {
+		return err
+	}
+	return server.Serve(ctx, listener)
+}
+
+// announce prints a link that logs in only if asked to, since a service's output goes to a log.
+func (f *serveFlags) announce(c *console, address *net.TCPAddr, workspace string, key app.APIKey) error {
+	if f.dashboard {
+		return f.offerLink(c, originOf(address), key.Value, true)
+	}
 	serving := struct {
 		URL       string `json:"url"`
 		Workspace string `json:"workspace"`
-	}{"http://" + listener.Addr().String() + "/v1", desk.Workspace}
-	err = c.report(serving, func() {
+		Dashboard string `json:"dashboard"`
+	}{"http://" + address.String() + "/v1", workspace, originOf(address) + web.Root}
+	return c.report(serving, func() {
 		c.printf("Serving %s, and working in %s. The key is %s: `assay serve key` prints it.", serving.URL, serving.Workspace, key.Name)
+		c.progress("The dashboard is at " + serving.Dashboard + ", and `assay dashboard` logs in to it.")
 	})
-	if err != nil {
-		return err
-	}
-	return api.New(desk, gate, api.Options{Version: version(), Turns: f.turns}).Serve(ctx, listener)
 }
 
 func warnOfExposure(c *console, key app.APIKey, address *net.TCPAddr) error {

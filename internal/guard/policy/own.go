@@ -47,7 +47,7 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && !asksForHelp(c) && changesHomes(operands) {
 		return "profiles or backups"
 	}
-	if mayBeAssay && !asksForHelp(c) && len(operands) > 0 && operands[0].Text == "serve" {
+	if mayBeAssay && !asksForHelp(c) && len(operands) > 0 && shellscan.Among(operands[0].Text, "serve dashboard") {
 		return "API or who has its key"
 	}
 	if mayBeAssay && !asksForHelp(c) && len(operands) > 0 && shellscan.Among(operands[0].Text, "send worker") {
