@@ -55,7 +55,7 @@ export const frame = (who, main) => [
     h("nav", { "aria-label": "Pages", on: { click: () => openMenu(false) } },
       menu.map(({ page, title, group }) => [group && h("h2", group), h("a", { href: link(page), "data-page": page }, icon(page), title)])),
     h("footer", h("div.grow", h("strong.line", { title: `Profile ${who.profile}` }, who.profile !== "default" && `${who.profile} · `, who.model), h("small.status")),
-      iconButton("theme", "Light or dark", switchTheme), iconButton("leave", "Log out", logOut))),
+      iconButton("theme", "Light or dark", switchTheme), iconButton("leave", "Log out", () => logOut().finally(() => openMenu(false))))),
   h("div.offline", banner("Assay does not answer, so this page may be out of date. It keeps trying.", "bad")),
   main,
 ];
