@@ -9,8 +9,8 @@ import { verbatim } from "./parts.js";
 const MAX_DEPTH = 8;
 const MAX_LENGTH = 200_000;
 
-const FENCE = /^( *)(`{3,}|~{3,})([^`]*)$/;
-const HEADING = /^ {0,3}(#{1,6}) +(.*)$/;
+const FENCE = /^( *)(`{3,20}|~{3,20})([^`]*)$/;
+const HEADING = /^ {0,3}(#{1,6}) +(.*)$/s;
 const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const QUOTE = /^ {0,3}> ?/;
 const ITEM = /^( *)([-*+]|\d{1,9}[.)]) +/;
