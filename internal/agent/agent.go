@@ -57,6 +57,7 @@ type Event struct {
 func (a *Agent) Run(ctx context.Context, conversation *Conversation, request journal.Request, emit func(Event)) *Turn {
 	turn := &Turn{Request: request, agent: a, conversation: conversation, emit: emit, parent: TurnOf(ctx)}
 	defer turn.serve(time.Now())
+	defer turn.handUp()
 	release, err := conversation.claim(ctx, emit)
 	if err != nil {
 		turn.conclude(ctx, err)

@@ -30,6 +30,8 @@ type Conversation struct {
 	summary summary
 	touched []string // the files that were changed, the latest last
 	edited  []string // those that this turn's tools named
+
+	untrusted []string // the sources of the strangers' text in it
 }
 
 // View is state derived from a conversation's entries, such as its plan. It is
@@ -149,6 +151,7 @@ func (c *Conversation) apply(entry journal.Entry) {
 	case *journal.Result:
 		c.applyResult(entry.Seq, body)
 		c.touch(body.Paths)
+		c.untrusted = tool.AddSources(c.untrusted, body.Untrusted...)
 		c.edited = append(c.edited, body.Paths...)
 	case *journal.Snapshot:
 		c.touch(slices.Concat(body.Changed, c.edited)) // a build's output must not crowd out the edits

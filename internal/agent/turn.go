@@ -27,6 +27,7 @@ type Turn struct {
 	emit         func(Event)
 	parent       *Turn      // the turn that this one serves, which pays for it
 	spending     sync.Mutex // several turns may serve this one at once, while it waits
+	handedUp     []string   // the untrusted sources that they read; under spending
 
 	after       int64 // the entry before its first
 	steps       []tool.Step
@@ -101,6 +102,7 @@ func (t *Turn) RecordCall(call tool.Call) error {
 
 // RecordResult implements tool.Log.
 func (t *Turn) RecordResult(call tool.Call, result tool.Result) error {
+	result = t.withHandedUp(result)
 	t.steps = append(t.steps, tool.Step{Call: call, Result: result})
 	return t.Record(&journal.Result{CallID: call.ID, Tool: call.Name, Result: result, Millis: time.Since(t.callStarted).Milliseconds()})
 }

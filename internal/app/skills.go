@@ -50,6 +50,7 @@ type SkillInfo struct {
 	ModelCreated     bool       `json:"model_created"`
 	ConsistencyScore *float64   `json:"consistency_score"`
 	Proposals        int        `json:"proposals"`
+	Untrusted        []string   `json:"untrusted,omitempty"` // the strangers whose text its writers had read
 
 	Record ledger.Record `json:"-"`
 }
@@ -72,7 +73,7 @@ func (a *App) Describe(all ...skill.Skill) ([]SkillInfo, error) {
 			Name: r.Name, ID: r.ID, Description: r.Skill.Description, Category: r.Skill.Category, Path: r.Skill.Path,
 			Owner: r.Owner, Tier: r.Tier, Stale: r.Stale != "", Pinned: r.Pinned, Loads: usage[r.ID].Loads,
 			ExecutionCount: r.Executions, SuccessRate: rateOf(r.Recent), ModelCreated: r.ModelCreated, ConsistencyScore: rateOf(r.Repeats),
-			Proposals: len(r.Proposals), Record: r,
+			Proposals: len(r.Proposals), Untrusted: r.Untrusted, Record: r,
 		}
 		if !r.LastVerified.IsZero() {
 			infos[i].LastVerifiedAt = &r.LastVerified

@@ -33,6 +33,8 @@ type FactSource struct {
 	Kind     string     `json:"kind"`
 	Path     string     `json:"path,omitempty"`
 	Evidence []Citation `json:"evidence,omitempty"`
+
+	Untrusted []string `json:"untrusted,omitempty"` // the strangers whose text its writer had read
 }
 
 // Citation names an entry that bears a fact out. It holds none of the entry's words.

@@ -86,6 +86,8 @@ type SkillChange struct {
 	Absorbs []SkillRef   `json:"absorbs,omitempty"` // the skills that a merge replaces
 	Folder  string       `json:"folder,omitempty"`  // where an archived skill went
 	Bundled bool         `json:"bundled,omitempty"` // it was installed just as another agent ships it
+
+	Untrusted []string `json:"untrusted,omitempty"` // the strangers whose text its writer had read
 }
 
 // Limitation is a line of a skill that holds only until the machine changes.

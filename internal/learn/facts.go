@@ -41,7 +41,7 @@ func (m *Memory) tools(ctx context.Context, owner journal.Owner, r *record, noti
 		Name:        FactToolName,
 		Description: "Save a lasting fact about the user or their work.",
 		Run: func(_ context.Context, args factArgs) tool.Result {
-			added, err := m.save(owner, r.entries, args)
+			added, err := m.save(owner, r, args)
 			if err != nil {
 				return tool.Refusef("Not saved: %v.", err)
 			}
@@ -53,7 +53,7 @@ func (m *Memory) tools(ctx context.Context, owner journal.Owner, r *record, noti
 	})}, known, err
 }
 
-func (m *Memory) save(owner journal.Owner, entries []journal.Entry, args factArgs) (fact.Added, error) {
+func (m *Memory) save(owner journal.Owner, r *record, args factArgs) (fact.Added, error) {
 	rules, err := m.Rules()
 	if err == nil {
 		err = rules.Reworded(args.Text)
@@ -61,9 +61,12 @@ func (m *Memory) save(owner journal.Owner, entries []journal.Entry, args factArg
 	if err != nil {
 		return fact.Added{}, err
 	}
-	draft, err := screenFact(entries, args)
+	draft, err := screenFact(r.entries, args)
 	if err != nil {
 		return fact.Added{}, err
+	}
+	if !draft.Stated {
+		draft.Source.Untrusted = r.untrusted
 	}
 	return m.Facts(owner).Add(draft)
 }

@@ -22,6 +22,8 @@ type record struct {
 	requests string // the user's words from there on
 	reason   string
 	entries  []journal.Entry // from focus on
+
+	untrusted []string // the sources of the strangers' text in all of it
 }
 
 func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
@@ -33,7 +35,7 @@ func readRecord(store *journal.Store, turnEnd journal.Entry) (*record, error) {
 	if len(entries) == 0 {
 		entries = append(entries, turnEnd) // the rest has been erased
 	}
-	r := &record{}
+	r := &record{untrusted: journal.Untrusted(entries...)}
 	if end, ok := turnEnd.Body.(*journal.TurnEnd); ok {
 		r.reason = end.Reflect
 	}

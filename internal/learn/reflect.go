@@ -165,10 +165,10 @@ func (r *Reflector) reflect(ctx context.Context, turnEnd journal.Entry, window i
 	conversation := journal.NewConversation(Purpose, source.ID, source.Folder)
 	tools := r.SkillTools(skills.Options{Conversation: source.ID, Screen: func(lesson skills.Lesson) (ledger.Basis, error) {
 		if r.Ungated {
-			return ledger.Basis{Reason: record.reason}, nil
+			return ledger.Basis{Reason: record.reason, Untrusted: record.untrusted}, nil
 		}
 		basis, err := Screen(record.entries, lesson, r.Store.Now())
-		basis.Reason = record.reason
+		basis.Reason, basis.Untrusted = record.reason, record.untrusted
 		return basis, err
 	}})
 	reflector := agent.Agent{

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/tool"
 )
 
 // Lineage keeps the entries that are about one skill, among those of its name.
@@ -74,6 +75,7 @@ func (c *court) traceHistory() {
 			s.Authors = append(s.Authors, change.Source)
 		}
 		s.Limits = append(s.Limits, change.Limits...)
+		s.Untrusted = tool.AddSources(change.Untrusted, s.Untrusted...)
 		if s.Owner == "" && adopted[change.Version] {
 			s.Owner = OwnerAgent
 		} else if s.Owner == "" {

@@ -59,6 +59,7 @@ type Standing struct {
 	ModelCreated bool
 	Made         *journal.SkillChange // the change that wrote this version, if Assay made one
 	Authors      []string             // the conversations that it was learned from
+	Untrusted    []string             // the strangers whose text was read before it, or a version behind it, was written
 	Fitted       []string             // the cases that it, or a version before it, was trained or chosen on
 	Proposals    []journal.Entry      // open ones, each a *journal.SkillChange
 	Limits       []journal.Limitation // a probe may have brought an expiry forward

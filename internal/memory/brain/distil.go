@@ -165,7 +165,7 @@ func (b Brain) statements() (drafts []fact.Draft, err error) {
 			label := map[Page]string{Brief: "Project %s: %s", Decisions: "Project %s decided: %s"}[page]
 			drafts = append(drafts, fact.Draft{
 				Text: text.Line(fmt.Sprintf(label, b.Project, strings.ReplaceAll(entry.Text, "\nRe", " | Re")), fact.MaxBytes/4),
-				Key:  b.keyPrefix() + digest(string(page)+first), Date: date, Source: journal.FactSource{Kind: FactSource, Path: entry.Path},
+				Key:  b.keyPrefix() + digest(string(page)+first), Date: date, Source: journal.FactSource{Kind: FactSource, Path: entry.Path, Untrusted: sourcesIn(entry.Text)},
 			})
 		}
 	}

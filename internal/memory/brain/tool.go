@@ -59,7 +59,7 @@ func (d *Desk) run(ctx context.Context, args toolArgs) tool.Result {
 		}
 		return tool.Page(ctx, cmp.Or(Render(entries), "That page is empty."), args.Offset)
 	}
-	receipt, err := brain.Append(ctx, Note{page, args.Text, args.Reason, args.Rejected, args.Supersedes})
+	receipt, err := brain.Append(ctx, Note{page, withSources(args.Text, agent.Untrusted(ctx)), args.Reason, args.Rejected, args.Supersedes})
 	if err != nil {
 		return failure(err)
 	}

@@ -119,6 +119,14 @@ func Kind(f Fact) string {
 	return "inferred"
 }
 
+// Label is Kind, with a warning if strangers' text may be behind the fact.
+func Label(f Fact) string {
+	if len(f.Source.Untrusted) > 0 {
+		return Kind(f) + " after reading untrusted text"
+	}
+	return Kind(f)
+}
+
 // Conversations returns those that facts were drawn from.
 func Conversations(facts ...Fact) (ids []string) {
 	for _, f := range facts {

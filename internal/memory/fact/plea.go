@@ -68,7 +68,7 @@ func (l Listener) save(plea string, request journal.Entry) (news string) {
 
 // Describe tells the user what was saved.
 func (a Added) Describe() string {
-	news := fmt.Sprintf("Remembered fact %d (%s): %s", a.ID, Kind(a.Fact), text.Line(a.Text, 200))
+	news := fmt.Sprintf("Remembered fact %d (%s): %s", a.ID, Label(a.Fact), text.Line(a.Text, 200))
 	switch {
 	case a.Known:
 		return fmt.Sprintf("Fact %d says so already.", a.ID)

@@ -101,7 +101,7 @@ func (r *Recall) inView(f Fact, conversation string) bool {
 
 // Line is a fact as a model reads it.
 func Line(f Fact) string {
-	return fmt.Sprintf("- %s (%s %s%s%d)\n", Defuse(text.Line(f.Text, MaxBytes)), Kind(f), f.Date.Format(time.DateOnly), label, f.ID)
+	return fmt.Sprintf("- %s (%s %s%s%d)\n", Defuse(text.Line(f.Text, MaxBytes)), Label(f), f.Date.Format(time.DateOnly), label, f.ID)
 }
 
 // idOf returns 0 for a line that is not a fact's.

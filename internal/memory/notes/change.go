@@ -99,7 +99,7 @@ func (e *edit) apply(tx fact.Tx, change Change) error {
 		}
 		if draft.Replaces = 0; draft.Note != "" {
 			e.entries, e.written = append(slices.DeleteFunc(e.entries, saying(added.Text)), added.Text), append(e.written, added.Text)
-			e.tell("Noted in %s (%s): %s", e.file.Name, fact.Kind(added.Fact), text.Line(added.Text, 200))
+			e.tell("Noted in %s (%s): %s", e.file.Name, fact.Label(added.Fact), text.Line(added.Text, 200))
 		}
 		if added.Superseded != nil {
 			e.entries = slices.DeleteFunc(e.entries, saying(added.Superseded.Text))

@@ -64,6 +64,9 @@ func (b Book) change(ctx context.Context, args memoryArgs, rules fact.Rules) too
 		if changes[i], err = op.change(entries); err != nil {
 			return tool.Failf(tool.ClassLasting, "Nothing was saved: %v.", err)
 		}
+		if !changes[i].Stated {
+			changes[i].Source.Untrusted = agent.Untrusted(ctx)
+		}
 		if err := rules.Reworded(changes[i].Text); err != nil {
 			return tool.Refusef("Not saved: %v. Only the user can change one, with `assay directives`.", err)
 		}

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
+	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/trust"
 )
 
@@ -24,11 +26,16 @@ type Basis struct {
 	Fitted  []string // the cases that it was trained or chosen on
 	Limits  []journal.Limitation
 	Absorbs []journal.SkillRef
+
+	Untrusted []string // the strangers whose text its writer had read
 }
 
 func (b Basis) change(change journal.Change, s skill.Skill, from, to string) *journal.SkillChange {
+	if len(b.Untrusted) > 0 { // first, since a long reason is cut where it is shown
+		b.Reason = strings.TrimSuffix(tool.AfterReading(b.Untrusted)+"; "+b.Reason, "; ")
+	}
 	return &journal.SkillChange{
-		SkillRef: Ref(s, to), Change: change, Parent: from,
+		SkillRef: Ref(s, to), Change: change, Parent: from, Untrusted: b.Untrusted,
 		By: b.By, Reason: b.Reason, Source: b.Source, Cites: b.Cites, Fitted: b.Fitted, Limits: b.Limits, Absorbs: b.Absorbs,
 	}
 }

@@ -46,6 +46,7 @@ type reader struct {
 type answer struct {
 	text   string
 	quotes []string // the conversations that it draws on
+	shown  []journal.Entry
 }
 
 // Tool returns session_search, which sees only the conversations of the current
@@ -69,7 +70,7 @@ func Tool(store *journal.Store, hybrid *search.Hybrid, current *journal.Conversa
 			case err != nil:
 				return tool.Failf(tool.ClassUnknown, "%v", err)
 			}
-			return r.attributed(tool.Page(ctx, out.text, a.Offset), out.quotes)
+			return r.attributed(tool.Page(ctx, out.text, a.Offset).From(journal.Untrusted(out.shown...)...), out.quotes)
 		},
 	})
 }
@@ -100,7 +101,7 @@ func (r reader) answer(ctx context.Context, a args, from, to time.Time) (answer,
 	switch {
 	case a.MessageID != 0:
 		entry, err := r.entry(a.MessageID)
-		return answer{cmp.Or(entry.Text(), "That entry has no text."), []string{entry.Conversation}}, err
+		return answer{cmp.Or(entry.Text(), "That entry has no text."), []string{entry.Conversation}, []journal.Entry{entry}}, err
 	case a.Around != 0:
 		return r.around(a.Around, cmp.Or(max(a.Window, 0), defaultWindow))
 	case strings.TrimSpace(a.Query) != "":
@@ -108,7 +109,7 @@ func (r reader) answer(ctx context.Context, a args, from, to time.Time) (answer,
 	case a.SessionID != "":
 		entries, err := r.store.Entries(a.SessionID, 0)
 		entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !overlaps(e.Time, e.Time, from, to) })
-		return answer{cmp.Or(journal.Transcript(entries), "Nothing was said then."), []string{a.SessionID}}, err
+		return answer{cmp.Or(journal.Transcript(entries), "Nothing was said then."), []string{a.SessionID}, entries}, err
 	}
 	return r.recent(a.Limit, from, to)
 }
@@ -157,7 +158,7 @@ func (r reader) search(ctx context.Context, query journal.Query, order string) (
 		fmt.Fprintf(&b, "#%d %s, %s %s\n  %s\n", hit.Seq, hit.Speaker(), journal.Quoting(hit.Conversation), hit.Time.Format(time.DateOnly), search.Excerpt(hit.Text(), query.Text))
 		neighbours("before", before)
 		neighbours("after", after)
-		out.quotes = append(out.quotes, hit.Conversation)
+		out.quotes, out.shown = append(out.quotes, hit.Conversation), slices.Concat(out.shown, before, []journal.Entry{hit}, after)
 	}
 	out.text = b.String() + "Pass a # number as around_message_id to see more of its surroundings."
 	return out, nil
@@ -169,7 +170,8 @@ func (r reader) around(seq, window int) (answer, error) {
 		return answer{}, err
 	}
 	before, after, err := r.store.Around(centre, window)
-	return answer{journal.Transcript(slices.Concat(before, []journal.Entry{centre}, after)), []string{centre.Conversation}}, err
+	shown := slices.Concat(before, []journal.Entry{centre}, after)
+	return answer{journal.Transcript(shown), []string{centre.Conversation}, shown}, err
 }
 
 func (r reader) recent(limit int, from, to time.Time) (out answer, err error) {

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/skill/ledger"
+	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/trust"
 )
 
@@ -19,7 +21,7 @@ type lessonArgs struct {
 }
 
 // basis finds the grounds for operations that change a skill from before to after.
-func (t toolbox) basis(before, after skill.Skill, ops []operation, cites []int64) (basis ledger.Basis, err error) {
+func (t toolbox) basis(ctx context.Context, before, after skill.Skill, ops []operation, cites []int64) (basis ledger.Basis, err error) {
 	if t.opts.Screen != nil {
 		basis, err = t.opts.Screen(Lesson{
 			Text: newLines(before.Body, after.Body), Aside: newLines(before.Description, after.Description) + supportText(ops),
@@ -27,6 +29,7 @@ func (t toolbox) basis(before, after skill.Skill, ops []operation, cites []int64
 		})
 	}
 	basis.By, basis.Source = journal.ByAgent, t.opts.Conversation
+	basis.Untrusted = tool.AddSources(basis.Untrusted, agent.Untrusted(ctx)...)
 	return basis, err
 }
 

@@ -53,7 +53,7 @@ func (t toolbox) create(ctx context.Context, ops []operation, cites []int64) too
 		result.Text = fmt.Sprintf("That nearly repeats the skill %s, so it is taken as an edit of that one. %s", twin.Ref, result.Text)
 		return result
 	}
-	basis, err := t.basis(skill.Skill{}, draft, ops, cites)
+	basis, err := t.basis(ctx, skill.Skill{}, draft, ops, cites)
 	if err != nil {
 		return tool.Refusef("Not saved: %v.", err)
 	}
@@ -76,7 +76,7 @@ func (t toolbox) change(ctx context.Context, s skill.Skill, ops []operation, cit
 	if after.Body == s.Body && len(ops) == 1 && ops[0].Action == "edit" && ops[0].Description == "" && after.Check() == s.Check() {
 		return tool.OK(fmt.Sprintf("Skill %s already says that.", s.Ref))
 	}
-	basis, err := t.basis(s, after, ops, cites)
+	basis, err := t.basis(ctx, s, after, ops, cites)
 	if err != nil {
 		return tool.Refusef("Not saved: %v.", err)
 	}
@@ -119,6 +119,9 @@ func (t toolbox) report(s skill.Skill, change *journal.SkillChange) tool.Result 
 	result.Skill = use(action, s, change.Version)
 	if now, err := t.book.At(s, change.Version); err == nil && action != tool.SkillProposed && now.Skill.Check() != "" && now.Skill.Check() != now.Check {
 		result.Skill.Warnings = []string{fmt.Sprintf("It proposes the check `%s`. To let that run on every use and earn it trust: assay skills check %s --approve", now.Skill.Check(), s.Ref)}
+	}
+	if len(change.Untrusted) > 0 {
+		result.Skill.Warnings = append(result.Skill.Warnings, tool.AfterReading(change.Untrusted))
 	}
 	return result
 }
