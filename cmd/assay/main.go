@@ -6,9 +6,11 @@ import (
 
 	"github.com/assay-agent/assay/internal/cli"
 	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/tool/web/page"
 )
 
 func main() {
 	sandbox.ServeIfHelper()
+	page.ServeIfConverter()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -31,6 +31,7 @@ func importSteps() []importStep {
 	return []importStep{
 		{name: "keys", run: (*migration).importKeys},
 		{name: "settings", run: (*migration).importSettings},
+		{name: "web settings", run: (*migration).importWeb},
 		{name: "models", run: (*migration).importModels},
 		{name: "MCP servers", run: (*migration).importServers},
 		{name: "approvals", run: (*migration).importApprovals},

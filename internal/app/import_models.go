@@ -40,7 +40,7 @@ func (m *migration) importModels(context.Context) error {
 	if err == nil && len(m.settings.Fallbacks) > 0 {
 		err = m.configure("fallback list", "fallback", m.planFallbacks)
 	}
-	roles := map[string]string{"auxiliary.compression": "roles.summary", "auxiliary.background_review": "roles.reflect"}
+	roles := map[string]string{"auxiliary.compression": "roles.summary", "auxiliary.background_review": "roles.reflect", "auxiliary.vision": "roles.vision"}
 	for _, model := range m.settings.Auxiliary {
 		if role, ok := roles[model.Key]; !ok {
 			m.leave("config.yaml: "+model.Key, "Assay has no separate model for that task")

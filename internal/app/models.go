@@ -22,7 +22,7 @@ type Assignment struct {
 // Assignments lists the main model, then each role and fallback that is set.
 func Assignments(cfg config.Config) []Assignment {
 	all := []Assignment{{"model", cfg.Model}}
-	for _, role := range []Assignment{{"roles.reflect", cfg.Roles.Reflect}, {"roles.summary", cfg.Roles.Summary}, {"roles.auditor", cfg.Roles.Auditor}} {
+	for _, role := range []Assignment{{"roles.reflect", cfg.Roles.Reflect}, {"roles.summary", cfg.Roles.Summary}, {"roles.auditor", cfg.Roles.Auditor}, {"roles.vision", cfg.Web.Vision}} {
 		if role.Model.IsSet() {
 			all = append(all, Assignment{role.Key, cfg.Role(role.Model)})
 		}

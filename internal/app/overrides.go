@@ -52,7 +52,7 @@ func (a *App) useProvider(provider, name string) error {
 		return Usagef("Add --model NAME.", "no model of %s is set up", provider)
 	}
 	// The others must keep their own provider, or its address would be sent this one's key.
-	others := []*config.Model{&cfg.Roles.Reflect, &cfg.Roles.Summary, &cfg.Roles.Auditor}
+	others := []*config.Model{&cfg.Roles.Reflect, &cfg.Roles.Summary, &cfg.Roles.Auditor, &cfg.Web.Vision}
 	for i := range cfg.Fallback {
 		others = append(others, &cfg.Fallback[i])
 	}

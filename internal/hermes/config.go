@@ -30,6 +30,7 @@ type Config struct {
 	DisabledSkills []string
 
 	Terminal Terminal
+	Web      Web
 
 	ApprovalsOff     bool
 	ApprovalTimeout  int
@@ -96,6 +97,7 @@ func (h Home) Config() (Config, []Problem) {
 		SkillCreationOff: skills.get("creation_nudge_interval").text() == "0",
 		DisabledSkills:   skills.get("disabled").texts(),
 		Terminal:         readTerminal(root.get("terminal"), env),
+		Web:              readWeb(root, env),
 		ApprovalsOff:     slices.Contains([]string{"off", "false", "no"}, strings.ToLower(approvals.get("mode").text())),
 		ApprovalTimeout:  approvals.get("timeout").number(),
 		DeniedCommands:   approvals.get("deny").texts(),

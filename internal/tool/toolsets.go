@@ -22,7 +22,7 @@ var toolsets = [...]struct{ name, tools string }{
 	{"kanban", "kanban_show"},
 	{"web", "web_search web_extract"},
 	{"search", "web_search"},
-	{"browser", "browser_navigate"},
+	{"browser", "browser_navigate browser_snapshot browser_click browser_type browser_press browser_scroll browser_back browser_screenshot browser_vision"},
 	{"code_execution", "execute_code"},
 	{"vision", "vision_analyze"},
 	{"image_gen", "image_generate"},
