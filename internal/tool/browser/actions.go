@@ -103,7 +103,9 @@ func scroll(ctx context.Context, direction string) error {
 	if direction == "up" {
 		by = -by
 	}
-	return chromedp.Do(ctx, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseWheel, width/2, height/2, func(p *input.DispatchMouseEventParams) { p.DeltaY = by }))
+	return chromedp.Do(ctx, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseWheel, width/2, height/2, func(p *input.DispatchMouseEventParams) {
+		p.DeltaX, p.DeltaY = 0.001, by // Chromium wants both, and a zero is not sent
+	}))
 }
 
 func press(ctx context.Context, name string) error {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -93,6 +94,9 @@ func (b *Browser) use(ctx context.Context, work func(context.Context, *tab) erro
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	err := work(limited, t)
+	if refusal, ok := errors.AsType[*cdproto.Error](err); ok {
+		return web.Faultf(tool.ClassUnknown, "The browser could not do that (%s). Take a new snapshot.", text.Line(refusal.Message, 100))
+	}
 	if err == nil || limited.Err() == nil || ctx.Err() != nil {
 		return err
 	}
