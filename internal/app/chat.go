@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -74,12 +73,13 @@ func (s *Session) Mention(ctx context.Context, input *Input, name string) (added
 	} else if !isText {
 		return "", fmt.Errorf("@%s is not attached: it is not text, and %w", name, err)
 	}
-	s.app.Home.secrets.Study(ctx, slices.DeleteFunc([]string{path}, func(path string) bool { return !strings.Contains(path, ".env") }))
+	s.app.Home.secrets.Study(ctx, envFilesNamedBy(tool.Effects{Reads: []string{path}}))
 	whole, size := s.masked(ctx, file.Text), text.Count(strings.Count(strings.TrimSuffix(file.Text, "\n"), "\n")+1, "line")
-	if len(whole) > maxMentionBytes {
-		size = fmt.Sprintf("the first %d KiB of %s", maxMentionBytes>>10, size)
+	limit := min(maxMentionBytes, cmp.Or(s.Model(ctx).ContextWindow, maxMentionBytes)) // a byte for each token is about a quarter of the window
+	if len(whole) > limit {
+		size = fmt.Sprintf("the first %d KiB of %s", limit>>10, size)
 	}
-	input.add(fmt.Sprintf("The file %s (%s):\n%s", name, size, text.Head(whole, maxMentionBytes)))
+	input.add(fmt.Sprintf("The file %s (%s):\n%s", name, size, text.Head(whole, limit)))
 	return name + " (" + size + ")", nil
 }
 
@@ -96,7 +96,9 @@ func (s *Session) RunForUser(ctx context.Context, input *Input, command string) 
 	default:
 		ending = fmt.Sprintf("exit %d", outcome.ExitCode)
 	}
-	output = s.masked(context.WithoutCancel(ctx), outcome.Output)
+	ctx = context.WithoutCancel(ctx)
+	s.app.Home.secrets.Study(ctx, envFilesNamedBy(tool.Effects{Command: command, Dir: s.conversation.Folder}))
+	output = s.masked(ctx, outcome.Output)
 	input.add(fmt.Sprintf("The user ran `%s` (%s):\n%s", s.app.Home.Mask(command), ending, output))
 	return output, ending, nil
 }

@@ -62,7 +62,7 @@ func listSkills(ctx context.Context, c *console, a *app.App) error {
 		}
 		rows := [][]string{{"NAME", "TIER", "OWNER", "LOADS", "PASSED", "DESCRIPTION"}}
 		for i, info := range infos {
-			rows = append(rows, []string{all[i].Ref, tierOf(info), string(info.Owner), strconv.Itoa(info.Loads), passed(info), text.Line(info.Description, max(c.out.width()-64, 24))})
+			rows = append(rows, []string{all[i].Ref, tierOf(info), string(info.Owner), strconv.Itoa(info.Loads), passed(info), text.Line(info.Description, max(c.out.width()-64, 16))})
 		}
 		c.table(rows)
 	})

@@ -27,14 +27,15 @@ type question struct {
 	menu
 	answer editor
 	armed  bool
-	keys   int // that came too early
+	picked bool // the answer came from an arrow key, and typing replaces it
+	keys   int  // that came too early
 	finish func(string, error)
 }
 
 // Ask waits for an answer. Escape stops the work that asked.
 func (s *Screen) Ask(ctx context.Context, asked Question) (string, error) {
 	q := &question{Question: asked, menu: search(asked.Choices, "", false)}
-	q.chosen = -1
+	q.chosen, q.armed = -1, asked.Hidden // a secret must never land in the editor
 	return await(ctx, s, func(m *model, finish func(string, error)) {
 		if m.question != nil {
 			m.question.finish("", context.Canceled)
@@ -97,7 +98,12 @@ func (m *model) pressInQuestion(msg tea.KeyPressMsg) bool {
 		q.finish(m.draft.unfold(q.answer.String()), nil)
 	case q.move(key):
 		q.answer.set(q.item().Name)
+		q.picked = true
 	default:
+		if q.picked && msg.Text != "" && msg.Text != "," {
+			q.answer.set("")
+		}
+		q.picked = false
 		q.answer.key(msg)
 		q.chosen = slices.IndexFunc(q.Choices, func(choice Item) bool { return strings.EqualFold(choice.Name, q.answer.String()) })
 	}

@@ -146,15 +146,11 @@ func (s *Screen) Steering() []string {
 // SetStatus changes the footer.
 func (s *Screen) SetStatus(status Status) { s.do(func(m *model) { m.status = status }) }
 
-// Print adds a command's results to the transcript. Rows of tables and of diffs stay as they are.
+// Print adds a command's results to the transcript.
 func (s *Screen) Print(style ink.Style, lines string) {
 	s.do(func(m *model) {
 		for line := range strings.Lines(lines) {
-			if rows := m.pen.Lines(style, line); strings.ContainsAny(line[:1], "+-@ \t") || strings.Contains(line, "  ") {
-				m.print(aside, rows...)
-			} else {
-				m.print(aside, ink.Wrap(rows[0], m.width())...)
-			}
+			m.print(aside, m.result(style, strings.TrimRight(line, "\r\n"))...)
 		}
 	})
 }

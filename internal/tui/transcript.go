@@ -52,6 +52,20 @@ func (m *model) say(style ink.Style, sentences string) {
 	}
 }
 
+// result wraps a sentence, or the last column of a table. A line of a diff or of code stays as it is.
+func (m *model) result(style ink.Style, line string) []string {
+	const minColumn = 14
+	last := 0
+	if gap := strings.LastIndex(line, "  "); gap >= 0 {
+		last = gap + 2
+	}
+	columns := m.pen.Ink(style, line[:last])
+	if line == "" || strings.ContainsAny(line[:1], "+-@ \t") || ink.Width(columns) > m.width()-minColumn {
+		return []string{m.pen.Ink(style, line)}
+	}
+	return ink.Hang(columns, strings.Repeat(" ", ink.Width(columns)), m.pen.Ink(style, line[last:]), m.terminal.width)
+}
+
 func (m *model) echo(typed string) {
 	var rows []string
 	mark := m.pen.Ink(ink.Bold.With(ink.Cyan), "> ")
