@@ -21,11 +21,8 @@ func (a *App) RunQueue(ctx context.Context, news func(string)) error {
 	q := queueWatch{App: a.Fork(), news: news}
 	for told := []string(nil); ; {
 		failures, tried, err := q.look(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
 		wait := queueTick
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			failures, tried, wait = append(failures, a.Home.secrets.Text("Could not do the background work: "+err.Error())), true, queueRetry
 		}
 		for _, failure := range slices.Compact(slices.Clone(failures)) {

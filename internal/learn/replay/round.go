@@ -74,7 +74,7 @@ func (s Stage) Play(ctx context.Context, model llm.Model, round Round) (score Sc
 		case err != nil:
 			return score, err
 		}
-		if err != nil || result.Void != "" {
+		if score.Err() != nil || result.Void != "" {
 			break
 		}
 	}

@@ -126,11 +126,11 @@ func (d *Database) isCurrent(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-func (d *Database) exec(ctx context.Context, query string, args ...any) (rows int64, err error) {
+func (d *Database) exec(ctx context.Context, query string, args ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
-	done, err := d.pool.Exec(ctx, query, args...)
-	return done.RowsAffected(), d.explain(err)
+	_, err := d.pool.Exec(ctx, query, args...)
+	return d.explain(err)
 }
 
 func (d *Database) explain(err error) error {

@@ -78,8 +78,7 @@ func (d *Database) look(ctx context.Context, id string) (s state, err error) {
 
 // withdraw ends a job with no result, unless it has ended. With unstarted, one that a worker has begun is left to it.
 func (d *Database) withdraw(ctx context.Context, id, why string, unstarted bool) error {
-	_, err := d.exec(ctx, `UPDATE assay.parcels SET finished = now(), refusal = $2, payload = NULL WHERE id = $1 AND finished IS NULL AND (tries = 0 OR NOT $3)`, id, why, unstarted)
-	return err
+	return d.exec(ctx, `UPDATE assay.parcels SET finished = now(), refusal = $2, payload = NULL WHERE id = $1 AND finished IS NULL AND (tries = 0 OR NOT $3)`, id, why, unstarted)
 }
 
 // fetch returns the result of a job that has finished. One that cannot be read is a refusal.
@@ -104,8 +103,7 @@ func (d *Database) fetch(ctx context.Context, id string) (parcel.Result, error) 
 }
 
 func (d *Database) forget(ctx context.Context, ids ...string) error {
-	_, err := d.exec(ctx, `WITH gone AS (DELETE FROM assay.parcels WHERE id = ANY($1) RETURNING job) DELETE FROM assay.river_job WHERE id IN (SELECT job FROM gone)`, ids)
-	return err
+	return d.exec(ctx, `WITH gone AS (DELETE FROM assay.parcels WHERE id = ANY($1) RETURNING job) DELETE FROM assay.river_job WHERE id IN (SELECT job FROM gone)`, ids)
 }
 
 // mine ends each of a worker's statements. A job that is taken from a worker gets
@@ -185,8 +183,7 @@ func (d *Database) rescue(ctx context.Context) (rescued int, err error) {
 
 // tidy removes what nobody will come for.
 func (d *Database) tidy(ctx context.Context) error {
-	_, err := d.exec(ctx, `WITH workers AS (DELETE FROM assay.workers WHERE seen < now() - interval '1 hour'),
+	return d.exec(ctx, `WITH workers AS (DELETE FROM assay.workers WHERE seen < now() - interval '1 hour'),
 		parcels AS (DELETE FROM assay.parcels WHERE coalesce(finished, renewed, sent) < now() - $1::interval)
 		DELETE FROM assay.river_job j WHERE NOT EXISTS (SELECT FROM assay.parcels WHERE job = j.id)`, keepFor)
-	return err
 }

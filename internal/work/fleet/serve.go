@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTime)
 	defer cancel()
 	// Whatever of this fails is mended when the leases run out.
-	_, _ = s.Database.exec(leaving, `DELETE FROM assay.workers WHERE id = $1`, s.id)
+	_ = s.Database.exec(leaving, `DELETE FROM assay.workers WHERE id = $1`, s.id)
 	_ = client.StopAndCancel(leaving)
 	_, _ = s.Database.rescue(leaving)
 	if cause := context.Cause(ctx); errors.Is(cause, ErrUnfit) {
@@ -111,7 +111,7 @@ func (s *Server) watch(ctx context.Context) {
 }
 
 func (s *Server) beat(ctx context.Context) error {
-	if _, err := s.Database.exec(ctx, `INSERT INTO assay.workers (id, name, model, slots) VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET seen = now()`,
+	if err := s.Database.exec(ctx, `INSERT INTO assay.workers (id, name, model, slots) VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET seen = now()`,
 		s.id, s.Name, s.Model, s.Slots); err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (s *Server) try(ctx context.Context, id string, ticket int64) (news string)
 	result, err := s.do(ctx, payload, earlier, func(own parcel.Cost) {
 		// At once, so that the budget holds even if this worker is killed. The result repeats it.
 		spent = parcel.Cost{Tokens: earlier.Tokens + own.Tokens, USD: earlier.USD + own.USD}
-		_, _ = s.Database.exec(context.WithoutCancel(ctx), `UPDATE assay.parcels SET tokens = $3, usd = $4`+mine, id, ticket, spent.Tokens, spent.USD)
+		_ = s.Database.exec(context.WithoutCancel(ctx), `UPDATE assay.parcels SET tokens = $3, usd = $4`+mine, id, ticket, spent.Tokens, spent.USD)
 	})
 	switch {
 	case errors.Is(context.Cause(ctx), errTaken):
@@ -173,7 +173,7 @@ func (s *Server) try(ctx context.Context, id string, ticket int64) (news string)
 		<-ctx.Done() // or River would hand it the next one
 		fallthrough
 	case err != nil && ctx.Err() != nil:
-		_, _ = s.Database.exec(context.WithoutCancel(ctx), `UPDATE assay.parcels SET tries = tries - 1`+mine, id, ticket) // the job is not at fault
+		_ = s.Database.exec(context.WithoutCancel(ctx), `UPDATE assay.parcels SET tries = tries - 1`+mine, id, ticket) // the job is not at fault
 		return " was handed back."
 	}
 	refusal, news := "", fmt.Sprintf(" is done, for %s.", text.Count(spent.Tokens-earlier.Tokens, "token"))
