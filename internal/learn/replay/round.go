@@ -74,7 +74,7 @@ func (s Stage) Play(ctx context.Context, model llm.Model, round Round) (score Sc
 		case err != nil:
 			return score, err
 		}
-		if score.Err() != nil || result.Void != "" {
+		if score.OverBudget || score.Failure != "" || result.Void != "" {
 			break
 		}
 	}
