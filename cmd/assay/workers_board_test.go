@@ -267,9 +267,10 @@ func TestNoSecretTravelsToOrFromAWorker(t *testing.T) {
 	p.ok("kanban", "comment", late, "Use "+canaries["LATER"])
 	p.keep("LATER", canaries["LATER"])
 	plant(p.project)
+	wide := p.remoteTask("true", "--workspace", "dir:"+p.user)
 	prying := fmt.Sprintf("sh -c 'env; cat %[1]s/memories/* %[1]s/vault/*; ls -a; echo MARK-CHANGE > made; true'", m.home)
 	task := p.remoteTask(prying, "--workspace", "dir:"+p.project, "--body", "The key is "+canaries["VAULT"], "--check", `echo "[$WORKER_KEY$WORKER_VAULT]" | tr -d c > seen; test -f made`)
-	p.wantText(capture(p.command("kanban", "dispatch")).stderr, late+" runs on this machine", "goes without the files that hold secrets: .env, notes.txt")
+	p.wantText(capture(p.command("kanban", "dispatch")).stderr, late+" runs on this machine", wide+" runs on this machine", "goes without the files that hold secrets: .env, notes.txt")
 	if p.wantTask(task, board.Done); p.read("seen") != "[]\n" || p.read(".env") == "" {
 		t.Errorf("the check saw %q", p.read("seen"))
 	}

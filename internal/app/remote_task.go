@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/learn/scratch"
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/work/board"
 	"github.com/assay-agent/assay/internal/work/fleet"
@@ -204,8 +206,15 @@ func (b *Board) packFolder(ctx context.Context, packer *parcel.Packer, task boar
 	if packer.Origin, err = b.Workspace(ctx, task); err != nil {
 		return nil, err
 	}
-	if home, _ := filepath.EvalSymlinks(b.app.Home.Root()); isWithin(home, packer.Origin) || !sharesFiles(b.app.Config.Terminal) {
-		return nil, parcel.Staysf("its folder holds Assay's home, or is on another back end")
+	if !sharesFiles(b.app.Config.Terminal) {
+		return nil, parcel.Staysf("its folder is on another back end")
+	}
+	// No sandbox stands between these and a job, or its result.
+	guarded := sandbox.DefaultPolicy(os.Getenv)
+	for _, path := range slices.Concat(guarded.Unreadable, guarded.ReadOnly, b.app.Home.homes()) {
+		if strings.HasPrefix(path, packer.Origin+"/") || isWithin(path, packer.Origin) || isWithin(filepath.Dir(path), packer.Origin) { // it need not exist
+			return nil, parcel.Staysf("its folder holds %s, which commands may not touch", path)
+		}
 	}
 	studyAround(ctx, b.app.Home.secrets, packer.Origin)
 	snapshots := b.app.snapshots()
