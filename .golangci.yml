@@ -81,6 +81,7 @@ linters:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/gateway/**/*test/**", "!$test"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/gateway/chat/chattest, desc: it is for tests }
+            - { pkg: github.com/assay-agent/assay/internal/work/fleet/fleettest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/llm/mockapi, desc: it is for tests and benchmarks }
             - { pkg: github.com/assay-agent/assay/internal/guard/guardtest, desc: it is for tests }
             - { pkg: github.com/assay-agent/assay/internal/hermes/hermestest, desc: it is for tests }

@@ -88,7 +88,7 @@ func (m *migration) foreignTasks(theirs hermes.Board) (tasks []board.Foreign) {
 		m.leave(text.Count(n, "attachment")+" on the board "+theirs.Name, "Assay's tasks have none; the files are still in the Hermes home")
 	}
 	if n := theirs.Subscriptions; n > 0 {
-		m.leave(text.Count(n, "chat subscription")+" on the board "+theirs.Name, "Assay's board sends no messages")
+		m.leave(text.Count(n, "chat subscription")+" on the board "+theirs.Name, "only a task that was asked for in a chat reports there")
 	}
 	for _, t := range theirs.Tasks {
 		foreign := board.Foreign{Task: board.Task{
