@@ -3,15 +3,13 @@ package main
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/assay-agent/assay/bench/stage"
 )
 
 var (
@@ -80,26 +78,6 @@ func (a agent) install(scratch, url string, learn bool) (install, error) {
 	return in, os.WriteFile(path, []byte(config), 0o600)
 }
 
-// command passes on nothing from the caller's environment but PATH, so no key reaches an agent.
 func (in install) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, in.binary, args...)
-	cmd.Dir = in.project
-	cmd.Env = []string{"HOME=" + in.home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "DO_NOT_TRACK=1"}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 5 * time.Second
-	return cmd
-}
-
-// version returns the agent's release number, or "" for a build that has none.
-func (in install) version(ctx context.Context) (string, error) {
-	out, err := in.command(ctx, in.versionArg).Output()
-	if err != nil {
-		return "", fmt.Errorf("%s %s: %w", in.binary, in.versionArg, err)
-	}
-	first, _, _ := strings.Cut(string(out), "\n")
-	if found := regexp.MustCompile(`[ v](\d+\.\d+\.\d+)(?: |$)`).FindStringSubmatch(first); found != nil {
-		return found[1], nil
-	}
-	return "", nil
+	return stage.Command(ctx, in.home, in.project, in.binary, args...)
 }

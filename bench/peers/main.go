@@ -10,18 +10,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
-	"path/filepath"
 	"strconv"
-	"syscall"
 
-	"github.com/assay-agent/assay/bench/build"
-)
-
-const (
-	exitMissed = 1
-	exitBroken = 2
+	"github.com/assay-agent/assay/bench/stage"
 )
 
 type options struct {
@@ -43,18 +34,12 @@ func main() {
 	flag.StringVar(&opts.scratch, "scratch", "", "internal: the `folder` to use inside the network namespace")
 	flag.Parse()
 
-	run := launch
-	if opts.scratch != "" {
-		run = measureAndReport
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	code, err := run(ctx, opts)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "peers:", err)
-		code = exitBroken
-	}
-	os.Exit(code)
+	stage.Main("peers", func(ctx context.Context) (int, error) {
+		if opts.scratch != "" {
+			return measureAndReport(ctx, opts)
+		}
+		return launch(ctx, opts)
+	})
 }
 
 // launch does what may need the network, then runs this program again without one.
@@ -62,56 +47,20 @@ func launch(ctx context.Context, opts options) (int, error) {
 	if opts.rounds < 1 {
 		return 0, errors.New("-rounds must be at least 1")
 	}
-	isolation, err := newNamespace()
-	if err != nil {
-		return 0, err
-	}
 	if !opts.alone {
 		for _, peer := range []*string{&opts.hermes, &opts.codex} {
-			if *peer, err = locate(*peer); err != nil {
+			var err error
+			if *peer, err = stage.Locate(*peer); err != nil {
 				return 0, fmt.Errorf("%w; install it as docs/performance.md says, or pass -alone", err)
 			}
 		}
 	}
-
-	scratch, err := os.MkdirTemp("", "assay-peers-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(scratch)
-	if opts.assay == "" {
-		opts.assay, err = build.Assay(ctx, scratch)
-	} else {
-		opts.assay, err = locate(opts.assay)
-	}
-	if err != nil {
-		return 0, err
-	}
-
-	cmd := exec.CommandContext(ctx, "/proc/self/exe", "-scratch", scratch,
-		"-assay", opts.assay, "-hermes", opts.hermes, "-codex", opts.codex, "-corpus", opts.corpus,
+	return stage.Isolate(ctx, opts.assay, "-hermes", opts.hermes, "-codex", opts.codex, "-corpus", opts.corpus,
 		"-alone="+strconv.FormatBool(opts.alone), "-rounds", strconv.Itoa(opts.rounds))
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, isolation
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if err := cmd.Start(); err != nil {
-		return 0, fmt.Errorf("making a network namespace (this needs root or unprivileged user namespaces): %w", err)
-	}
-	if err := cmd.Wait(); !cmd.ProcessState.Exited() {
-		return 0, err
-	}
-	return cmd.ProcessState.ExitCode(), nil
-}
-
-func locate(command string) (string, error) {
-	path, err := exec.LookPath(command)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
 }
 
 func measureAndReport(ctx context.Context, opts options) (int, error) {
-	if err := useLoopbackOnly(); err != nil {
+	if err := stage.UseLoopbackOnly(); err != nil {
 		return 0, err
 	}
 	agents := []agent{assay(opts.assay)}
@@ -130,7 +79,7 @@ func measureAndReport(ctx context.Context, opts options) (int, error) {
 		return 0, err
 	}
 	if !report(os.Stdout, results) {
-		return exitMissed, nil
+		return stage.ExitMissed, nil
 	}
 	return 0, nil
 }

@@ -9,9 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/assay-agent/assay/bench/stage"
 )
 
 const (
@@ -70,7 +71,7 @@ func measure(ctx context.Context, scratch string, agents []agent, skills []strin
 			return nil, err
 		}
 		all[i].name = a.name
-		if all[i].version, err = plain.version(ctx); err != nil {
+		if all[i].version, err = stage.Version(plain.command(ctx, a.versionArg)); err != nil {
 			return nil, err
 		}
 		starts = append(starts, job{learning, 0, &all[i].starts})
@@ -155,13 +156,7 @@ func (b *bench) run(ctx context.Context, in install, echoes int) (recording, err
 	exitErr := cmd.Wait()
 	recorded, err := s.result()
 	if err = cmp.Or(ctx.Err(), exitErr, err); err != nil {
-		return recording{}, fmt.Errorf("%s: %w\n%s", in.name, err, lastLines(output.Name()))
+		return recording{}, fmt.Errorf("%s: %w\n%s", in.name, err, stage.LastLines(output.Name()))
 	}
 	return recorded, nil
-}
-
-func lastLines(path string) string {
-	data, _ := os.ReadFile(path) // only ever added to another error
-	lines := strings.Split(string(data), "\n")
-	return strings.Join(lines[max(0, len(lines)-20):], "\n")
 }

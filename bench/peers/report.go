@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assay-agent/assay/bench/stage"
 )
 
 // The places of the agents in a slice of results.
@@ -56,41 +58,27 @@ func medianOf[T any](items []T, value func(T) float64) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// A target is a bound on one figure.
-type target struct {
-	what, unit   string
-	got, limit   float64
-	moreIsBetter bool
-}
-
-func (t target) met() bool {
-	if t.moreIsBetter {
-		return t.got >= t.limit
-	}
-	return t.got <= t.limit
-}
-
-func targets(all []results) []target {
+func targets(all []results) []stage.Target {
 	ours := all[atAssay]
-	var list []target
+	var list []stage.Target
 	if len(all) > 1 {
-		list = []target{
-			{"Start, faster than Hermes", "×", all[atHermes].startup() / ours.startup(), 150, true},
-			{"Start, faster than Codex", "×", all[atCodex].startup() / ours.startup(), 6, true},
-			{"One step, faster than Hermes", "×", all[atHermes].step() / ours.step(), 10, true},
+		list = []stage.Target{
+			stage.AtLeast("Start, faster than Hermes", "×", all[atHermes].startup()/ours.startup(), 150),
+			stage.AtLeast("Start, faster than Codex", "×", all[atCodex].startup()/ours.startup(), 6),
+			stage.AtLeast("One step, faster than Hermes", "×", all[atHermes].step()/ours.step(), 10),
 		}
 	}
 	if len(ours.stocked) > 0 {
 		if len(all) > 1 {
-			list = append(list, target{"Start with 2,720 skills, faster than Hermes", "×", all[atHermes].stockedStartup() / ours.stockedStartup(), 60, true})
+			list = append(list, stage.AtLeast("Start with 2,720 skills, faster than Hermes", "×", all[atHermes].stockedStartup()/ours.stockedStartup(), 60))
 		}
-		list = append(list, target{"First request with 2,720 skills", " kB", ours.stockedRequestKB(), 10, false})
+		list = append(list, stage.AtMost("First request with 2,720 skills", " kB", ours.stockedRequestKB(), 10))
 	}
 	growth := ours.around(lateStep, beforeSending) / ours.around(earlyStep, beforeSending)
 	return append(list,
-		target{"Step 500 against step 5, apart from sending", "×", growth, 2, false},
-		target{"Peak RSS, largest process", " MiB", ours.largestRSS(), 32, false},
-		target{"First request", " kB", ours.requestKB(), 8, false},
+		stage.AtMost("Step 500 against step 5, apart from sending", "×", growth, 2),
+		stage.AtMost("Peak RSS, largest process", " MiB", ours.largestRSS(), 32),
+		stage.AtMost("First request", " kB", ours.requestKB(), 8),
 	)
 }
 
@@ -100,20 +88,7 @@ func report(w io.Writer, all []results) bool {
 	fmt.Fprintln(w)
 	printDetail(w, all[atAssay])
 	fmt.Fprintln(w)
-
-	allMet := true
-	printHeader(w, "Target", "Limit", "Measured", "Result")
-	for _, t := range targets(all) {
-		bound, verdict := "at most", "met"
-		if t.moreIsBetter {
-			bound = "at least"
-		}
-		if !t.met() {
-			verdict, allMet = "**missed**", false
-		}
-		printRow(w, t.what, fmt.Sprintf("%s %g%s", bound, t.limit, t.unit), number(t.got)+t.unit, verdict)
-	}
-	return allMet
+	return stage.Judge(w, targets(all))
 }
 
 func printComparison(w io.Writer, all []results) {
@@ -121,7 +96,7 @@ func printComparison(w io.Writer, all []results) {
 	for _, r := range all {
 		header = append(header, strings.TrimSpace(r.name+" "+r.version))
 	}
-	printHeader(w, header...)
+	stage.Header(w, header...)
 	type figure struct {
 		what  string
 		value func(results) float64
@@ -140,41 +115,20 @@ func printComparison(w io.Writer, all []results) {
 	}
 	for _, row := range rows {
 		ours := row.value(all[atAssay])
-		cells := []string{row.what, number(ours)}
+		cells := []string{row.what, stage.Number(ours)}
 		for _, peer := range all[atAssay+1:] {
 			theirs := row.value(peer)
-			cells = append(cells, fmt.Sprintf("%s (%s×)", number(theirs), number(theirs/ours)))
+			cells = append(cells, fmt.Sprintf("%s (%s×)", stage.Number(theirs), stage.Number(theirs/ours)))
 		}
-		printRow(w, cells...)
+		stage.Row(w, cells...)
 	}
 }
 
 func printDetail(w io.Writer, r results) {
-	pair := func(a, b float64) string { return number(a) + " and " + number(b) }
-	printHeader(w, "Assay alone", "Measured")
-	printRow(w, "Start to first request in a new home, ms", number(medianOf(r.firstStarts, startup)))
-	printRow(w, "Steps 5 and 500, ms", pair(r.around(earlyStep, wholeStep), r.around(lateStep, wholeStep)))
-	printRow(w, "Steps 5 and 500 apart from sending, ms", pair(r.around(earlyStep, beforeSending), r.around(lateStep, beforeSending)))
-	printRow(w, "Peak RSS after 500 steps, largest and sum, MiB", pair(medianOf(r.long, largestRSS), medianOf(r.long, treeRSS)))
-}
-
-func printHeader(w io.Writer, cells ...string) {
-	printRow(w, cells...)
-	fmt.Fprintf(w, "|---|%s\n", strings.Repeat("--:|", len(cells)-1))
-}
-
-func printRow(w io.Writer, cells ...string) {
-	fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
-}
-
-// number keeps three significant digits, or more rather than use an exponent.
-func number(x float64) string {
-	switch {
-	case x >= 100:
-		return fmt.Sprintf("%.0f", x)
-	case x >= 10:
-		return fmt.Sprintf("%.1f", x)
-	default:
-		return fmt.Sprintf("%.2f", x)
-	}
+	pair := func(a, b float64) string { return stage.Number(a) + " and " + stage.Number(b) }
+	stage.Header(w, "Assay alone", "Measured")
+	stage.Row(w, "Start to first request in a new home, ms", stage.Number(medianOf(r.firstStarts, startup)))
+	stage.Row(w, "Steps 5 and 500, ms", pair(r.around(earlyStep, wholeStep), r.around(lateStep, wholeStep)))
+	stage.Row(w, "Steps 5 and 500 apart from sending, ms", pair(r.around(earlyStep, beforeSending), r.around(lateStep, beforeSending)))
+	stage.Row(w, "Peak RSS after 500 steps, largest and sum, MiB", pair(medianOf(r.long, largestRSS), medianOf(r.long, treeRSS)))
 }

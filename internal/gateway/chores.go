@@ -57,6 +57,7 @@ func (g *gateway) keepHouse(ctx context.Context) error {
 			g.noteHealth()
 			g.flood.forget(now)
 			g.sessions.closeStale(now)
+			g.sessions.restQuiet(ctx, now)
 			// The collector would keep what a burst of work needed for minutes.
 			if busy := g.worked.Swap(false); !busy && wasBusy {
 				debug.FreeOSMemory()

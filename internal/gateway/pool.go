@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 const (
 	maxIdleSessions = 8 // of owners, and as many of guests; an owner's may hold a process
 	idleSessionLife = time.Hour
+	restAfter       = time.Minute // then a process that holds nothing is ended
 )
 
 // pool keeps the sessions that were used last, so that a chat's shell and its background commands outlive a message.
@@ -25,7 +27,8 @@ type pool struct {
 
 type idleSession struct {
 	*session
-	since time.Time
+	since  time.Time
+	rested chan struct{} // set when its rest begins, and closed when it may be used again
 }
 
 // take removes a lane's session from the pool, or returns nil.
@@ -38,7 +41,7 @@ func (p *pool) take(lane string) *session {
 
 func (p *pool) put(s *session) {
 	p.mu.Lock()
-	p.idle = append(p.idle, idleSession{s, time.Now()})
+	p.idle = append(p.idle, idleSession{session: s, since: time.Now()})
 	var alike []*session
 	for _, idle := range p.idle {
 		if idle.terms.guest == s.terms.guest {
@@ -52,15 +55,38 @@ func (p *pool) put(s *session) {
 }
 
 func (p *pool) remove(match func(idleSession) bool) (removed []*session) {
+	var taken []idleSession
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.idle = slices.DeleteFunc(p.idle, func(s idleSession) bool {
 		if match(s) {
-			removed = append(removed, s.session)
+			taken = append(taken, s)
 		}
 		return match(s)
 	})
+	p.mu.Unlock()
+	for _, s := range taken {
+		if removed = append(removed, s.session); s.rested != nil {
+			<-s.rested
+		}
+	}
 	return removed
+}
+
+// restQuiet lets each session that has been quiet for a while give up its process.
+func (p *pool) restQuiet(ctx context.Context, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, s := range p.idle {
+		if s.rested != nil || now.Sub(s.since) < restAfter {
+			continue
+		}
+		rested := make(chan struct{})
+		p.idle[i].rested = rested
+		go func() {
+			defer close(rested)
+			s.Rest(ctx)
+		}()
+	}
 }
 
 func (p *pool) closeWhere(match func(idleSession) bool) (closed int) {

@@ -68,7 +68,7 @@ type farewell struct{ Stopped []string }
 var registerTypes = sync.OnceFunc(func() {
 	for _, value := range []any{
 		welcome{}, sessionNotice{}, farewell{},
-		resolveOp{}, folderOp(""),
+		resolveOp{}, folderOp(""), emptyOp{},
 		runOp{}, runResult{},
 		startOp{}, listOp(0), watchOp{}, sendOp{}, Process{}, []Process{},
 		pageOp{}, disk.Page{}, loadOp{}, disk.Content{}, applyOp{}, searchOp{}, disk.Findings{},

@@ -1,4 +1,4 @@
-package main
+package stage
 
 import (
 	"fmt"
@@ -20,9 +20,9 @@ func newNamespace() (*syscall.SysProcAttr, error) {
 	return attr, nil
 }
 
-// useLoopbackOnly brings up the loopback interface of a new namespace. It refuses
+// UseLoopbackOnly brings up the loopback interface of a new namespace. It refuses
 // if any interface is up already, because then the namespace is not a new one.
-func useLoopbackOnly() error {
+func UseLoopbackOnly() error {
 	interfaces, err := net.Interfaces()
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package main
+package stage
 
 import (
 	"errors"
@@ -11,4 +11,5 @@ var errNeedsLinux = errors.New("this benchmark needs Linux, for network namespac
 
 func newNamespace() (*syscall.SysProcAttr, error) { return nil, errNeedsLinux }
 
-func useLoopbackOnly() error { return errNeedsLinux }
+// UseLoopbackOnly needs Linux.
+func UseLoopbackOnly() error { return errNeedsLinux }
