@@ -149,6 +149,13 @@ func TestGatewayServiceFile(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, "chat", nil)
 	m.home += `/a "home" with 100% $pace`
+	const path = "PATH=/nix/store/0c0z3f1h2k9xq7w5v4b8n6m1l3j2d4s5-coreutils/bin"
+	install := m.command("gateway", "install", "--print")
+	install.Env = append(install.Env, path, "HTTPS_PROXY=http://ann:sesame@proxy.example")
+	// Go's runtime exits with 2 when it crashes, so no status may be kept from a restart.
+	if unit := capture(install).stdout; !strings.Contains(unit, path[5:]) || strings.Contains(unit, "sesame") || strings.Contains(unit, "RestartPrevent") {
+		t.Errorf("the file is:\n%s", unit)
+	}
 	analyze, err := exec.LookPath("systemd-analyze")
 	if err != nil {
 		t.Skip("needs systemd-analyze")

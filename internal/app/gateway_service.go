@@ -39,11 +39,16 @@ func (h Home) GatewayService() (service.Service, error) {
 		spec.Name += "-" + h.ProfileName()
 	}
 	for name := range strings.FieldsSeq("HOME PATH LANG TZ XDG_DATA_HOME ASSAY_KEYRING SSL_CERT_FILE SSL_CERT_DIR HTTPS_PROXY HTTP_PROXY NO_PROXY") {
-		if value := os.Getenv(name); value != "" && !h.isSecret(name, value) {
+		if value := os.Getenv(name); value != "" && !h.isSecretProxy(name, value) {
 			spec.Env = append(spec.Env, name+"="+value)
 		}
 	}
 	return service.For(runtime.GOOS, user, os.Getuid(), spec)
+}
+
+// isSecretProxy leaves paths alone, which may hold a hash that looks like a key.
+func (h Home) isSecretProxy(name, value string) bool {
+	return strings.HasSuffix(name, "_PROXY") && (strings.Contains(value, "@") || h.isSecret(name, value))
 }
 
 // ServiceWarnings names what works in this shell and will not in a service, which has neither its variables nor its keyboard.
@@ -60,7 +65,10 @@ func (a *App) ServiceWarnings() (warnings []string, err error) {
 		needed = append(needed, provider.KeyEnvs(settings(assignment.Model))...)
 	}
 	for _, pair := range os.Environ() {
-		name, _, _ := strings.Cut(pair, "=")
+		name, value, _ := strings.Cut(pair, "=")
+		if a.Home.isSecretProxy(name, value) {
+			warnings = append(warnings, name+" seems to hold a password, so it is left out of the service's file. Give it to the service yourself.")
+		}
 		for _, prefix := range append(platform.Names(), "gateway") {
 			if strings.HasPrefix(name, platform.Variable(prefix, "")) {
 				needed = append(needed, name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/pairing"
 	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/gateway/post"
@@ -19,8 +20,25 @@ func (a *App) RevokePairing(platform, id string) (pairing.User, error) {
 	user, err := a.Pairings().Revoke(platform, id)
 	if errors.Is(err, pairing.ErrNotPaired) {
 		err = Usagef("`assay pairing list` shows the platforms and ids.", "%v", err)
+	} else if err == nil && user.Owner {
+		err = a.dropHomesOf(user)
 	}
 	return user, err
+}
+
+func (a *App) dropHomesOf(former pairing.User) error {
+	if !a.Home.HasPost() {
+		return nil
+	}
+	store, err := a.Home.OpenPost()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	was := pairing.Rules{Owners: pairing.IDs{former.ID: true}}
+	return store.DropHomes(former.Platform, func(sender chat.Sender) bool {
+		return was.Rank(former.Platform, chat.Incoming{Sender: sender}) == pairing.Owner
+	})
 }
 
 // AddPairing pairs a user by their id, or changes the rank of one who is paired.
@@ -29,14 +47,17 @@ func (a *App) AddPairing(name, id string, owner bool) (pairing.User, error) {
 	if err != nil || id == "" {
 		return pairing.User{}, Usagef("", "%v", cmp.Or(err, pairing.ErrUnnamed))
 	}
-	user := pairing.User{Platform: p.Name, ID: id, Approved: time.Now(), Owner: owner}
+	user, demoted := pairing.User{Platform: p.Name, ID: id, Approved: time.Now(), Owner: owner}, false
 	paired, err := a.Pairings().List()
 	if i := slices.IndexFunc(paired, func(u pairing.User) bool { return u.Platform == p.Name && u.ID == id }); i >= 0 {
-		user.Name = paired[i].Name
+		user.Name, demoted = paired[i].Name, paired[i].Owner && !owner
 	} else if err != nil {
 		return user, err
 	}
-	return user, a.Pairings().Approve(user)
+	if err = a.Pairings().Approve(user); err == nil && demoted {
+		err = a.dropHomesOf(user)
+	}
+	return user, err
 }
 
 // ApprovePairing pairs the stranger who was given a code, and tells them.

@@ -42,7 +42,11 @@ func pairingCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.report(user, func() { c.printf("%s on %s is no longer paired.", user.ID, user.Platform) })
+			return c.report(user, func() {
+				if c.printf("%s on %s is no longer paired.", user.ID, user.Platform); user.Owner {
+					c.progress("Jobs that name their chat still deliver there: see `assay cron list`.")
+				}
+			})
 		}),
 	}
 	return group("pairing", "Say who may write to Assay in chat apps", list,

@@ -59,6 +59,9 @@ func (a *asker) Prompt(ctx context.Context, call tool.Call, reason string) (tool
 	}
 	q := &question{token: rand.Text()[:8], approval: true}
 	letter := post.Letter{Text: courier.Code("", text.Printable(shown)) + "\nThis needs approval because it " + text.Printable(reason) + "."}
+	if dir := call.Effects.Dir; call.Effects.Command != "" && dir != "" && dir != a.exchange.folder() {
+		letter.Text += " It would run in " + inlineCode(text.Line(text.Printable(dir), 1000)) + "."
+	}
 	said := map[string]string{}
 	for _, choice := range approvals {
 		letter.Buttons = append(letter.Buttons, chat.Button{Label: choice.label, Data: "/approve " + choice.word + " " + q.token})
@@ -149,11 +152,34 @@ func (x *exchange) answers(q *question) bool {
 		return false
 	}
 	if !q.approval {
-		return x.g.settle(q, x.Text)
+		return x.isAbout(q) && x.g.settle(q, x.Text)
 	}
 	word := map[string]string{"y": "once", "yes": "once", "n": "no", "no": "no"}[strings.ToLower(strings.TrimRight(x.Text, ".!"))]
-	// A yes that was meant for something else must not approve what has not been seen.
-	return word != "" && (word == "no" || x.g.wasShown(q)) && x.g.settle(q, word)
+	return word != "" && (word == "no" || x.canApprove(q)) && x.g.settle(q, word)
+}
+
+// canApprove keeps a yes that was meant for something else from approving a call.
+func (x *exchange) canApprove(q *question) bool { return x.g.wasShown(q) && x.isAbout(q) }
+
+// isAbout is false for a reply to another message, such as an earlier question. On some platforms all of a thread replies to its start.
+func (x *exchange) isAbout(q *question) bool {
+	if x.ReplyTo != "" && x.ReplyTo != x.Address.Thread && x.ReplyTo != x.Address.Extra {
+		if letter, err := x.answered(); letter != nil || err != nil {
+			return err == nil && letter.Key == q.key
+		}
+	}
+	return x.Quoted == ""
+}
+
+// remind says once that a message has not answered the question, since its sender may be waiting too.
+func (x *exchange) remind(q *question) {
+	words := "I am still waiting for the answer to my question. Your message waits until then."
+	if q.approval {
+		words = "That call still waits for /approve or /deny. Your message waits until then."
+	}
+	if x.g.wasShown(q) {
+		x.g.check(x.g.post(x.place, post.Letter{Key: q.key + "/reminder", ReplyTo: x.g.replyTo(x.Message), Text: words}))
+	}
 }
 
 func (g *gateway) wasShown(q *question) bool {
@@ -168,7 +194,7 @@ func (x *exchange) reply(approval bool, answer string, tokens []string) error {
 		x.g.mu.Lock()
 		q = x.g.questions[strings.ToUpper(tokens[0])]
 		x.g.mu.Unlock()
-	} else if q != nil && answer != "no" && !x.g.wasShown(q) {
+	} else if q != nil && answer != "no" && !x.canApprove(q) {
 		q = nil
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	"mime"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,6 +18,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/courier"
+	"github.com/assay-agent/assay/internal/gateway/post"
 	"github.com/assay-agent/assay/internal/gateway/transcribe"
 	"github.com/assay-agent/assay/internal/text"
 )
@@ -24,7 +26,31 @@ import (
 const (
 	maxFilesIn   = 10
 	fetchTimeout = 2 * time.Minute
+	albumGap     = 700 * time.Millisecond
 )
+
+// gather adds the files and forwards that follow with no words of their own: a phone sends each picture of an album as a message.
+func (x *exchange) gather(ctx context.Context) {
+	spoken := func(m *post.Message) bool {
+		return slices.ContainsFunc(m.Files, func(file chat.Attachment) bool { return file.Voice })
+	}
+	follows := func(m *post.Message) bool {
+		return m.Text == "" && !spoken(m) && len(x.Files)+len(m.Files) <= maxFilesIn && len(x.Quoted)+len(m.Quoted) <= maxQuotedBytes
+	}
+	if x.link.writesLetters() || spoken(x.Message) {
+		return
+	}
+	for {
+		m := x.join(follows)
+		if m == nil && (x.Quoted != "" || len(x.Files) > 0) && x.g.waiting(x.key) == 0 && courier.Sleep(ctx, albumGap) {
+			m = x.join(follows)
+		}
+		if m == nil {
+			return
+		}
+		x.Files, x.Quoted = append(x.Files, m.Files...), strings.TrimSpace(x.Quoted+"\n\n"+m.Quoted)
+	}
+}
 
 // unpack adds what came with the message to the input. A file that cannot be used is named to the sender and the model.
 func (x *exchange) unpack(ctx context.Context, input *app.Input) error {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/courier"
 	"github.com/assay-agent/assay/internal/gateway/pairing"
 	"github.com/assay-agent/assay/internal/gateway/platform"
@@ -135,6 +136,10 @@ func open(a *app.App, links []platform.Link, log func(string)) (*gateway, error)
 	for _, l := range links {
 		g.links[l.Name] = &link{Link: l, g: g}
 		err = errors.Join(err, g.store.Homes(l.Name).Change(func(homes *post.Homes) { homes.Configured = l.Home }))
+		rules, unread := g.roster.Rules(l.Name, l.Rules)
+		err = errors.Join(err, unread, g.store.DropHomes(l.Name, func(sender chat.Sender) bool {
+			return unread == nil && l.Problem == nil && rules.Rank(l.Name, chat.Incoming{Sender: sender}) != pairing.Owner
+		}))
 	}
 	if err != nil {
 		return nil, errors.Join(err, g.store.Close())

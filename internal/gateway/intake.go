@@ -71,8 +71,8 @@ func (l *link) rank(event chat.Incoming) (pairing.Rank, error) {
 	if l.Adapter.Traits().Signed {
 		return pairing.Guest, nil
 	}
-	paired, err := l.g.roster.Rank(l.Name, event.Sender)
-	return max(paired, l.Rules.Rank(l.Name, event)), err
+	rules, err := l.g.roster.Rules(l.Name, l.Rules)
+	return rules.Rank(l.Name, event), err
 }
 
 // isMeant reports whether a message is for the bot. In a group, most are not.
@@ -87,7 +87,7 @@ func (l *link) isMeant(event chat.Incoming) (bool, error) {
 		return true, nil
 	}
 	key := laneKey(l.Name, event)
-	if l.g.asked(key) != nil {
+	if q := l.g.asked(key); q != nil && !q.approval { // a yes may be for someone else in the group
 		return true, nil
 	}
 	if event.ReplyTo != "" {
@@ -142,9 +142,7 @@ func (l *link) remember(place post.Place, sender chat.Sender, rank pairing.Rank)
 	if err := store.Known(place.String()).Set(&place); err != nil || place.Group {
 		return err
 	}
-	return store.Homes(l.Name).Change(func(homes *post.Homes) {
-		homes.Private = &post.Place{Platform: l.Name, Address: chat.Address{Chat: place.Chat}}
-	})
+	return store.NotePrivateHome(l.Name, place.Chat, sender)
 }
 
 // offerPairing gives a stranger a code. In a group, by mail, or where there is an allow-list, a stranger gets no word.

@@ -64,7 +64,8 @@ func interrupted(messages ...*post.Message) string {
 // dispatch acts at once on what concerns the turn under way, and queues the rest.
 func (g *gateway) dispatch(m *post.Message, rank pairing.Rank) {
 	x := g.newExchange(m, rank)
-	if q := g.asked(x.key); q != nil && x.answers(q) {
+	q := g.asked(x.key)
+	if q != nil && x.answers(q) {
 		x.close(g.work)
 		return
 	}
@@ -72,6 +73,9 @@ func (g *gateway) dispatch(m *post.Message, rank pairing.Rank) {
 		x.fail(survive(func() error { return x.obey(g.work, c) }))
 		x.close(g.work)
 		return
+	}
+	if q != nil {
+		x.remind(q)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -159,30 +163,37 @@ func (g *gateway) takeTurn(ctx context.Context, rank pairing.Rank) (release func
 	return release, ok
 }
 
+// join takes the message at the head of the lane into the turn, if it fits. Otherwise it returns nil.
+func (x *exchange) join(fits func(*post.Message) bool) *post.Message {
+	g := x.g
+	g.mu.Lock()
+	l := g.lanes[x.key]
+	if len(l.waiting) == 0 || !fits(l.waiting[0]) {
+		g.mu.Unlock()
+		return nil
+	}
+	m := l.waiting[0]
+	l.waiting = l.waiting[1:]
+	g.mu.Unlock()
+	// Until that is stored the model must not see it: after a crash it would be taken a second time.
+	for failures := 0; g.inbox.Begin(m) != nil; failures++ {
+		if !courier.Sleep(g.work, courier.Backoff(failures)) {
+			return nil
+		}
+	}
+	x.joined = append(x.joined, m)
+	return m
+}
+
 // steering takes the plain messages at the head of a lane, for the turn under way.
 func (x *exchange) steering() (said []string) {
-	g := x.g
 	if rank, err := x.link.rank(x.Incoming); err != nil || rank != x.rank {
 		return nil
 	}
-	for {
-		g.mu.Lock()
-		l := g.lanes[x.key]
-		if len(l.waiting) == 0 || !steers(l.waiting[0]) {
-			g.mu.Unlock()
-			return said
-		}
-		m := l.waiting[0]
-		l.waiting = l.waiting[1:]
-		g.mu.Unlock()
-		// Until that is stored the model must not see it: after a crash it would be taken a second time.
-		for failures := 0; g.inbox.Begin(m) != nil; failures++ {
-			if !courier.Sleep(g.work, courier.Backoff(failures)) {
-				return said
-			}
-		}
-		x.joined, said = append(x.joined, m), append(said, strings.TrimPrefix(m.Text, "/steer "))
+	for m := x.join(steers); m != nil; m = x.join(steers) {
+		said = append(said, strings.TrimPrefix(m.Text, "/steer "))
 	}
+	return said
 }
 
 func steers(m *post.Message) bool {

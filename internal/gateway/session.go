@@ -53,7 +53,7 @@ func (x *exchange) inSession(do func(*session) error) error {
 	wanted := terms{bound.Conversation, bound.Model, bound.Guest, g.yolo[x.key] && x.isOwner()}
 	g.mu.Unlock()
 	s := g.sessions.take(x.key)
-	if s != nil && s.terms != wanted {
+	if s != nil && (s.terms != wanted || x.wasErased(s)) {
 		g.sessions.close(s)
 		s = nil
 	}
@@ -73,6 +73,12 @@ func (x *exchange) inSession(do func(*session) error) error {
 	}
 	err = do(s)
 	return errors.Join(err, g.binding(x.key).Change(func(b *binding) { b.Answered = b.Answered || b.Conversation == s.ID() && !s.IsNew() }))
+}
+
+// wasErased is for a session that was idle meanwhile, and still holds every word.
+func (x *exchange) wasErased(s *session) bool {
+	_, err := x.app.Store.Conversation(s.ID())
+	return errors.Is(err, journal.ErrNotFound) && !s.IsNew()
 }
 
 func (x *exchange) startSession(wanted terms) (*session, error) {

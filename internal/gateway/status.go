@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/gateway/pairing"
 	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/gateway/post"
 )
@@ -109,8 +108,13 @@ func Warnings(a *app.App, l platform.Link) (warnings []string) {
 	if l.Adapter == nil || l.Adapter.Traits().Signed {
 		return nil
 	}
-	paired, _ := a.Pairings().List() // a store that cannot be read is reported by all else
-	if len(l.Rules.Owners) == 0 && !slices.ContainsFunc(paired, func(u pairing.User) bool { return u.Platform == l.Name && u.Owner }) {
+	rules, err := a.Pairings().Amend(l.Name, l.Rules) // a store that cannot be read is reported by all else
+	if rules.Presumed {
+		for id := range rules.Owners {
+			warnings = append(warnings, fmt.Sprintf("%s has your shell, as the only id in %s. To make sure of that, or name another, set %s.",
+				id, platform.Variable(l.Name, "ALLOWED_USERS"), platform.Variable(l.Name, "OWNERS")))
+		}
+	} else if err == nil && len(rules.Owners) == 0 {
 		remedy := fmt.Sprintf("Name yourself with `assay pairing add %s ID --owner`.", l.Name)
 		if l.Rules.Pairs && !l.Adapter.Traits().Letters {
 			remedy = fmt.Sprintf("Write to the bot for a code, then run `assay pairing approve %s CODE --owner`.", l.Name)

@@ -44,6 +44,7 @@ func (x *exchange) answer(ctx context.Context, input app.Input) error {
 	if err := x.checkAllowance(); err != nil {
 		return err
 	}
+	x.gather(ctx)
 	if err := x.unpack(ctx, &input); err != nil || input.Text+input.Piped+input.Context == "" && len(input.Images) == 0 {
 		return err
 	}
@@ -51,7 +52,8 @@ func (x *exchange) answer(ctx context.Context, input app.Input) error {
 		if err := x.addDeliveries(&input, s); err != nil {
 			return err
 		}
-		input.Text = cmp.Or(input.Text, "(no text)")
+		// Anyone may have written the material. Unmasked, a key in it would be stored in the vault, under the name that they chose.
+		input.Text, input.Piped = cmp.Or(input.Text, "(no text)"), x.app.Home.Mask(input.Piped)
 		input.Context = strings.TrimSpace(x.situation(s) + "\n" + input.Context)
 		if !x.link.writesLetters() {
 			input.Steering = x.steering
@@ -104,18 +106,41 @@ func (x *exchange) addDeliveries(input *app.Input, s *session) (err error) {
 	}
 	for _, letter := range letters {
 		if answered == nil || letter.Seq != answered.Seq {
-			input.Piped += fmt.Sprintf("\n\n[Posted in this chat on %s by %s]\n%s", letter.Created.Format("Mon 15:04"), letter.Source, text.Clip(letter.Text, maxDeliveryBytes))
+			input.Piped += fmt.Sprintf("\n\n[Posted in this chat on %s by %s]\n%s", letter.Created.Format("Mon 15:04"), letter.Source, text.Clip(x.wordsOf(&letter), maxDeliveryBytes))
 		}
 	}
-	if answered != nil && answered.Text != "" {
+	if words := x.wordsOf(answered); words != "" {
 		most := maxDeliveryBytes
 		if answered.Conversation == s.ID() {
 			most = 300 // the model has the whole of it
 		}
-		input.Piped += fmt.Sprintf("\n\n[This is a reply to what %s posted]\n%s", cmp.Or(answered.Source, "you"), text.Clip(answered.Text, most))
+		input.Piped += fmt.Sprintf("\n\n[This is a reply to what %s posted]\n%s", cmp.Or(answered.Source, "you"), text.Clip(words, most))
 	}
 	input.Piped = strings.TrimSpace(input.Piped)
 	return nil
+}
+
+// wordsOf returns a letter's text. That of an older answer is only in the journal, unless it has been erased there.
+func (x *exchange) wordsOf(letter *post.Letter) (words string) {
+	if letter == nil {
+		return ""
+	} else if letter.Text != "" || letter.Turn == 0 || letter.FileName != "" {
+		return letter.Text
+	}
+	entries, err := x.app.Store.Entries(letter.Conversation, letter.Turn)
+	x.g.check(err)
+	for _, entry := range entries {
+		switch body := entry.Body.(type) {
+		case *journal.Reply:
+			words = entry.Text()
+		case *journal.TurnEnd:
+			if body.Status == journal.StatusCancelled || body.Status == journal.StatusError {
+				return "" // those words were never posted
+			}
+			return words
+		}
+	}
+	return ""
 }
 
 // answered is the letter that the message replies to, or that starts its thread, or nil.

@@ -32,7 +32,7 @@ func (c *Courier) deliver(r *round, letter *post.Letter) (rest time.Duration, er
 	switch fault, wait := chat.FaultOf(failure); {
 	case failure == nil:
 		r.failures = 0
-		return r.gap(letter.Address), c.store.SentPart(letter, id, letter.Parts == len(parts)-1)
+		return r.gap(letter.Address), c.noteSent(letter, id, letter.Parts == len(parts)-1)
 	case c.ctx.Err() != nil:
 		return 0, nil
 	case fault == chat.Closed:
@@ -47,6 +47,18 @@ func (c *Courier) deliver(r *round, letter *post.Letter) (rest time.Duration, er
 			r.failures = max(r.failures, 9) // platforms ban a bot that keeps knocking
 		}
 		return max(wait, Backoff(r.failures), r.gap(letter.Address)), c.store.Mark(letter, post.Waiting, failure.Error())
+	}
+}
+
+// noteSent holds up the chat until the store takes the note, as on a full disk. Without it the part would be sent again and again.
+func (c *Courier) noteSent(letter *post.Letter, id string, last bool) error {
+	for failures := 0; ; failures++ {
+		err := c.store.SentPart(letter, id, last)
+		if err == nil || c.ctx.Err() != nil {
+			return err
+		}
+		c.log(err.Error())
+		Sleep(c.ctx, Backoff(failures))
 	}
 }
 

@@ -25,7 +25,11 @@ func SendOnce(ctx context.Context, store *post.Store, adapters map[string]chat.A
 	c.brief = true
 	connected := map[string]bool{}
 	for _, backlog := range backlogs {
-		if adapter := adapters[backlog.Platform]; adapter != nil && adapter.Traits().Session && !connected[backlog.Platform] {
+		adapter, known := adapters[backlog.Platform]
+		if health, err := store.Health(backlog.Platform).Get(); !known && (err != nil || !health.Heard.IsZero()) {
+			continue // the gateway has settings that this process lacks
+		}
+		if adapter != nil && adapter.Traits().Session && !connected[backlog.Platform] {
 			connected[backlog.Platform] = true
 			ready, heard := context.WithTimeout(sending, time.Minute)
 			sessions.Go(func() {

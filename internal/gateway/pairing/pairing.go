@@ -26,14 +26,6 @@ type User struct {
 	Owner    bool      `json:"owner"`
 }
 
-// Rank is what the user may do.
-func (u User) Rank() Rank {
-	if u.Owner {
-		return Owner
-	}
-	return Guest
-}
-
 // Book is the pairings of one home.
 type Book struct {
 	Store *journal.Store
@@ -42,6 +34,10 @@ type Book struct {
 // List returns the paired users, in the order of their approval.
 func (b Book) List() ([]User, error) {
 	entries, err := b.Store.About(journal.TopicPairings)
+	return usersOf(entries), err
+}
+
+func usersOf(entries []journal.Entry) []User {
 	users := []User{}
 	for _, entry := range entries {
 		change, ok := entry.Body.(*journal.Pairing)
@@ -52,7 +48,7 @@ func (b Book) List() ([]User, error) {
 			users = append(users, User{change.Platform, change.ID, change.Name, cmp.Or(change.Approved, entry.Time), change.Owner})
 		}
 	}
-	return users, err
+	return users
 }
 
 // is ignores the case of a platform, but not of an id.

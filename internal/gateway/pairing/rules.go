@@ -21,6 +21,7 @@ const (
 // Rules are what one platform's variables say of who is answered, and where.
 type Rules struct {
 	Owners, Allowed IDs
+	Presumed        bool // Owners is no more than the only id that is allowed
 	Everyone        bool
 	OpenChats       IDs // groups whose members are all guests
 	OnlyChats       IDs // if not empty, the only groups that are listened to
@@ -40,7 +41,7 @@ func ReadRules(own, global func(string) string) Rules {
 		NeedsMention: !IsOff(own("REQUIRE_MENTION")),
 	}
 	if len(r.Owners) == 0 && len(r.Allowed) == 1 && !r.Allowed["*"] { // the usual Hermes set-up
-		r.Owners = maps.Clone(r.Allowed)
+		r.Owners, r.Presumed = maps.Clone(r.Allowed), true
 	}
 	maps.Copy(r.Allowed, readIDs(global("GATEWAY_ALLOWED_USERS")))
 	r.Everyone = isOn(own("ALLOW_ALL_USERS")) || isOn(global("GATEWAY_ALLOW_ALL_USERS")) || r.Allowed["*"]
@@ -70,7 +71,7 @@ func (ids IDs) Has(platform, id string) bool {
 // sameASCII is not EqualFold, which takes the Kelvin sign for a k.
 func sameASCII(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
 
-// Rank is what the variables alone make of a sender.
+// Rank is what the rules make of a sender.
 func (r Rules) Rank(platform string, event chat.Incoming) Rank {
 	in := func(ids IDs) bool {
 		return ids.Has(platform, event.Sender.ID) || event.Sender.Alias != "" && ids.Has(platform, event.Sender.Alias)

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// Exit 2 is a mistake in the settings, which a restart does not mend. The gateway ends its own commands, so only it is sent SIGTERM.
+// Every failure is restarted: a mistake in the settings exits with 2, but so does a crash of Go's runtime.
+// The gateway ends its own commands, so only it is sent SIGTERM.
 const unit = `[Unit]
 Description=Assay's gateway
 Wants=network-online.target
@@ -18,7 +19,6 @@ StartLimitIntervalSec=0
 ExecStart=%s
 %sRestart=on-failure
 RestartSec=5
-RestartPreventExitStatus=2
 KillMode=mixed
 TimeoutStopSec=30
 

@@ -8,10 +8,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/chat/rest"
 )
+
+// maxAge is past Meta's last retry, and within the time for which the gateway knows a repeat. A signature never expires.
+const maxAge = 7*24*time.Hour + 12*time.Hour
 
 type notification struct {
 	Entry []struct {
@@ -40,11 +44,12 @@ type change struct {
 }
 
 type incoming struct {
-	ID      string
-	Phone   string `json:"from"` // absent for some people who have a username
-	User    string `json:"from_user_id"`
-	Group   string `json:"group_id"`
-	Context struct {
+	ID        string
+	Phone     string `json:"from"` // absent for some people who have a username
+	User      string `json:"from_user_id"`
+	Group     string `json:"group_id"`
+	Timestamp json.Number
+	Context   struct {
 		ID        string
 		Forwarded bool
 		Often     bool `json:"frequently_forwarded"`
@@ -139,6 +144,10 @@ func (a *adapter) store(ctx context.Context, inbox chat.Inbox, c change) error {
 	for _, message := range c.Messages {
 		event, ok := message.event()
 		if !ok {
+			continue
+		}
+		if sent, err := message.Timestamp.Int64(); err == nil && time.Since(time.Unix(sent, 0)) > maxAge {
+			inbox.Skipped("a message from " + event.Sender.ID + " that is over a week old")
 			continue
 		}
 		for _, contact := range c.Contacts {

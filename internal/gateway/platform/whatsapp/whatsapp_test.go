@@ -34,6 +34,7 @@ func TestWalksOnlySignedBatchesForItsNumber(t *testing.T) {
 	}
 	body := []byte(`{"entry":[` + entry("7", `{"id":"x","from":"1555","text":{"body":"to another number"}}`) + "," +
 		entry(whatsapptest.Number, `{"id":"a","from":"1555","text":{"body":"no user id"}},
+			{"id":"x","from":"1555","timestamp":"1700000000","text":{"body":"overheard long ago"}},
 			{"id":"b","from":"1555","from_user_id":"US.1","context":{"forwarded":true},"text":{"body":"/approve"}},
 			{"id":"x","from":"1555","reaction":{"emoji":"x"}}, {"id":"x","from":"1555","group_id":"g","text":{"body":"in a group"}}`) + "," +
 		entry(whatsapptest.Number, `{"id":"c","from":"1555","context":{"frequently_forwarded":true},"audio":{"id":"9","voice":true}},
