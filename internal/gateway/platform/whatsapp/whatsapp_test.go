@@ -47,10 +47,10 @@ func TestWalksOnlySignedBatchesForItsNumber(t *testing.T) {
 	if got != "401 401 413 200" {
 		t.Errorf("the statuses are %s", got)
 	}
-	at, from := chat.Address{Chat: "1555"}, chat.Sender{ID: "1555"}
+	at, from := chat.Address{Chat: "1555"}, chat.Sender{ID: "1555", Alias: "1555"}
 	want := []chat.Incoming{
 		{ID: "a", Address: at, Sender: from, Text: "no user id"},
-		{ID: "b", Address: chat.Address{Chat: "US.1"}, Sender: chat.Sender{ID: "US.1"}, Quoted: "/approve"},
+		{ID: "b", Address: chat.Address{Chat: "US.1"}, Sender: chat.Sender{ID: "US.1", Alias: "1555"}, Quoted: "/approve"},
 		{ID: "c", Address: at, Sender: from, Files: []chat.Attachment{{Ref: "9"}}},
 		{ID: "d", Address: at, Sender: from, Quoted: "Location: 1.5, -2 Home"},
 	}
