@@ -8,8 +8,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/snapshot"
 )
 
@@ -39,7 +41,7 @@ func (c *Copy) Put(ctx context.Context, files Files, paths []string) error {
 // fill writes the wanted paths, or with nil all of them, and takes each off that list.
 func (c *Copy) fill(ctx context.Context, files Files, wanted map[string]bool) error {
 	now := time.Now() // one time for all, so that the order of writing decides no build
-	return files(ctx, func(f snapshot.File) error {
+	return c.maker.Visible(files, c.origin)(ctx, func(f snapshot.File) error {
 		if f.LeftOut {
 			delete(wanted, f.Path)
 			return c.borrow(f.Path)
@@ -77,6 +79,28 @@ func (c *Copy) clearFor(f snapshot.File) error {
 		}
 	}
 	return c.root.MkdirAll(path.Dir(f.Path), 0o755)
+}
+
+// Visible returns the files of the workspace origin, less those that the sandbox hides in it.
+// A home folder has some, and in a copy nothing would hide them.
+func (m Maker) Visible(files Files, origin string) Files {
+	var hidden []string
+	for _, path := range sandbox.DefaultPolicy((&Copy{maker: m}).getenv).Unreadable {
+		if real, err := filepath.EvalSymlinks(path); err == nil {
+			path = real
+		}
+		if rest, ok := inside(path, origin); ok && rest != "." {
+			hidden = append(hidden, filepath.ToSlash(rest)+"/")
+		}
+	}
+	return func(ctx context.Context, visit func(snapshot.File) error) error {
+		return files(ctx, func(f snapshot.File) error {
+			if slices.ContainsFunc(hidden, func(prefix string) bool { return strings.HasPrefix(f.Path+"/", prefix) }) {
+				return nil
+			}
+			return visit(f)
+		})
+	}
 }
 
 func (c *Copy) write(f snapshot.File, modified time.Time) error {

@@ -130,3 +130,15 @@ func TestNothingRunsWhereItCannotBeConfined(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCopyOfAHomeFolderLacksWhatTheSandboxHides(t *testing.T) {
+	p := newProject(t)
+	p.maker.Env = []string{"HOME=" + p.dir}
+	p.write(".ssh/notes", "private", ".sshrc-notes", "plain")
+	c := p.copy(p.files())
+	if _, err := os.Stat(filepath.Join(c.Dir, ".ssh")); err == nil {
+		t.Error(".ssh was copied")
+	}
+	_, err := os.Stat(filepath.Join(c.Dir, ".sshrc-notes"))
+	p.must(err)
+}
