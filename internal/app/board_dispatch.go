@@ -287,7 +287,9 @@ func (a *App) openWorker(ctx context.Context, name string) (worker *App, release
 
 func (a *App) openProfile(name string) (profile *App, release func(), err error) {
 	if name == a.Home.ProfileName() {
-		return a.Fork(), func() {}, nil
+		profile = a.Fork()
+		profile.Config, err = a.Home.LoadConfig() // anew, since a dispatcher outlives changes to its limits
+		return profile, func() {}, cmp.Or(err, a.Home.unlock())
 	}
 	home, err := a.Home.ExistingProfile(name)
 	if err == nil {

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *App) boardDesk(record *journal.Conversation, user User) *kanban.Desk {
-	desk := &kanban.Desk{Open: func() (kanban.Board, error) { return a.OpenBoard() }, Profile: a.Home.ProfileName(), Folder: record.Folder, Toolsets: a.toolsets}
+	desk := &kanban.Desk{Open: func() (kanban.Board, error) { return a.OpenBoard() }, Profile: a.Home.ProfileName(), Folder: record.Folder, Toolsets: a.toolsets, Yes: user.Yes}
 	if user.Place != "" {
 		desk.Chat = board.Chat{Profile: desk.Profile, Place: user.Place}
 	}

@@ -34,11 +34,13 @@ type Desk struct {
 	// The agent's rights, beyond which no task of its making may go.
 	Profile, Folder string
 	Toolsets        []string
+	Yes             bool // approvals are answered in advance
 
 	Chat  board.Chat // where its tasks report their end
 	Shift *Shift     // set if it is a worker
 
 	created int
+	asked   string // what the kanban_complete that is about to run needed approval for
 }
 
 // Tools returns the kanban_ tools.
@@ -53,6 +55,7 @@ func (d *Desk) Tools() []*tool.Tool {
 		tool.New(tool.Def[completeArgs]{
 			Name: "kanban_complete", Keywords: keywords, Run: d.complete,
 			Description: "Call a board task done. If it has a check, Assay runs that first.",
+			Effects:     d.completeEffects,
 		}),
 		tool.New(tool.Def[blockArgs]{
 			Name: "kanban_block", Keywords: keywords, Run: d.block,

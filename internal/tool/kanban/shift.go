@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/agent"
@@ -74,8 +76,48 @@ func (d *Desk) complete(ctx context.Context, args completeArgs) tool.Result {
 		if err := d.keepToOwn(); err != nil {
 			return "", err
 		}
+		if needed, err := d.weighCompletion(b, args.TaskID); err != nil {
+			return "", err
+		} else if needed != "" && needed != d.asked {
+			return "", mistake("the task changed while the call was being checked; try again")
+		}
 		return changed(b.Complete(ctx, args.TaskID, board.Completion{Author: d.author(), Result: strings.TrimSpace(summary + "\n\n" + args.facts())}))
 	})
+}
+
+func (d *Desk) completeEffects(args completeArgs) tool.Effects {
+	if d.asked = ""; d.Shift == nil {
+		d.with(func(b Board) (_ string, err error) { // the call itself says what is wrong
+			d.asked, err = d.weighCompletion(b, args.TaskID)
+			return "", err
+		})
+	}
+	return tool.Effects{Confirm: d.asked}
+}
+
+// weighCompletion returns why ending a task needs approval, if it does. Its check passes no door,
+// and may run files that the agent has changed. The tasks that wait for it may have rights of their own.
+func (d *Desk) weighCompletion(b Board, id string) (string, error) {
+	detail, err := b.Detail(id)
+	task := detail.Task
+	switch {
+	case err != nil:
+		return "", err
+	case task.Status == board.Triage:
+		return "", inTriage(task)
+	case task.Check != "" && (!task.AgentsCheck || d.beyondRights(task.Spec) != "" || !d.hasTerminal()):
+		if d.Yes {
+			return "", mistake("the check of %s has rights that you lack, and --yes does not cover that; the user can run: assay kanban complete %[1]s", task.ID)
+		}
+		return fmt.Sprintf("runs the check of the task %s, with that task's folder and secrets: %s", task.ID, task.Check), nil
+	case slices.ContainsFunc(detail.Children, func(child board.Task) bool { return !child.Closed() }):
+		return "lets the tasks that wait for " + task.ID + " run", nil
+	}
+	return "", nil
+}
+
+func inTriage(task board.Task) error {
+	return mistake("%s is in triage, and does not run until the user promotes it", task.ID)
 }
 
 type blockArgs struct {
@@ -102,7 +144,7 @@ func (d *Desk) block(_ context.Context, args blockArgs) tool.Result {
 		}
 		// From blocked it could be unblocked, with no promotion by the user.
 		if task, err := b.Get(args.TaskID); err == nil && task.Status == board.Triage {
-			return "", mistake("%s is in triage, and does not run until the user promotes it", task.ID)
+			return "", inTriage(task)
 		}
 		return changed(b.Move(args.TaskID, board.Block, d.author(), args.Reason))
 	})

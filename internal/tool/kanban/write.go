@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/work/board"
 )
 
@@ -39,6 +41,8 @@ func (d *Desk) create(b Board, args createArgs) (string, error) {
 		return "", mistake("Assay has no projects; give workspace_kind and workspace_path")
 	case args.GoalMode:
 		return "", mistake("Assay has no goal_mode; give the task a check")
+	case args.Check != "" && !d.hasTerminal():
+		return "", mistake("a check is a command, and you have no terminal; leave it out")
 	case d.created >= maxCreated:
 		return "", mistake("you have created %d tasks, which is the limit", maxCreated)
 	}
@@ -89,6 +93,10 @@ func (d *Desk) beyondRights(spec board.Spec) string {
 		return "in another folder than yours"
 	}
 	return ""
+}
+
+func (d *Desk) hasTerminal() bool {
+	return d.Toolsets == nil || slices.ContainsFunc(d.Toolsets, func(set string) bool { return slices.Contains(tool.InToolset(set), "terminal") })
 }
 
 type commentArgs struct {
