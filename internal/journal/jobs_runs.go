@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"database/sql"
 	"time"
 
 	"github.com/assay-agent/assay/internal/llm"
@@ -112,9 +113,11 @@ func latestOfRun[T any, P interface {
 	return latest, err
 }
 
+// mostPerRun is how many entries a run can have: claimed, awake, ended and handed over.
+const mostPerRun = 4
+
 // JobRuns returns a job's latest runs, the newest first.
 func (s *Store) JobRuns(job string, limit int) (runs []JobRun, err error) {
-	const mostPerRun = 4 // claimed, awake, ended and handed over
 	topic := (&JobProgress{JobRun: JobRun{Job: job}}).topic()
 	entries, err := collect(s, scanEntry, `SELECT `+entryColumns+` FROM entries WHERE seq IN (
 			SELECT max(seq) FROM (SELECT seq, body FROM entries WHERE topic = ? ORDER BY seq DESC LIMIT ?) GROUP BY body ->> 'run')
@@ -125,4 +128,19 @@ func (s *Store) JobRuns(job string, limit int) (runs []JobRun, err error) {
 		}
 	}
 	return runs, err
+}
+
+// ForgetIdleRuns removes those of a job's runs from first to last that have ended with no output, alert or conversation.
+// newest is its latest run, so that no more entries are read than can belong to them.
+func (s *Store) ForgetIdleRuns(job string, first, last, newest int) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`
+			WITH steps AS MATERIALIZED (
+				SELECT seq, body ->> 'run' AS run, body ->> 'status' AS status, coalesce(body ->> 'conversation', body ->> 'alert') AS trace
+				FROM entries WHERE topic = ?1 ORDER BY seq DESC LIMIT ?2)
+			DELETE FROM entries WHERE seq IN (SELECT seq FROM steps WHERE run IN (
+				SELECT run FROM steps WHERE run BETWEEN ?3 AND ?4 GROUP BY run HAVING count(trace) = 0 AND max(status = ?5) = 0 AND min(status = ?6) = 0))`,
+			string((&JobProgress{JobRun: JobRun{Job: job}}).topic()), (newest-first+2)*mostPerRun, first, last, string(RunDone), string(RunRunning))
+		return err
+	})
 }

@@ -13,6 +13,9 @@ import (
 const (
 	lateAfter = 2 * time.Minute
 	maxMissed = 10_000 // no more are counted
+
+	// A run that left nothing is forgotten once keptRuns have followed it, or a watcher would fill the disk.
+	keptRuns, forgetEvery = 1000, 100
 )
 
 // The parts of a run that can fail.
@@ -101,6 +104,9 @@ func (s *Scheduler) begin(job Job, start journal.JobRun, release func()) (*Run, 
 	run.JobRun.Job, run.Number, run.Started = job.ID, job.state.Runs+1, s.Store.Now().Truncate(time.Millisecond)
 	if run.Status = journal.RunRunning; release == nil {
 		run.Status, run.Reason = journal.RunSkipped, fmt.Sprintf("run %d had not ended", job.state.Open)
+	}
+	if last := run.Number - keptRuns; last > 0 && run.Number%forgetEvery == 0 {
+		_ = s.Store.ForgetIdleRuns(job.ID, last-2*forgetEvery, last, run.Number) // the next takes these in too, and a broken store fails below
 	}
 	err := s.update(&run.JobRun, func(state *journal.JobState) {
 		if state.Runs = run.Number; !run.Due.IsZero() {

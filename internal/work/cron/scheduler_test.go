@@ -351,3 +351,33 @@ func BenchmarkIdleLook(b *testing.B) {
 		}
 	}
 }
+
+func TestOldRunsThatLeftNothingAreForgotten(t *testing.T) {
+	r := newRig(t, "2026-06-01T00:00:00Z")
+	job := r.add("every 1m")
+	scheduler := r.process(func(_ context.Context, run *Run) {
+		switch run.Number {
+		case 10: // has output
+		case 20:
+			run.Status, run.Output, run.Conversation = journal.RunSilent, "", "woken"
+		case 30: // alerts, and so does the next
+			run.Output = ""
+			run.Fail(errors.New("broken"))
+		default:
+			run.Status, run.Output = journal.RunSilent, ""
+		}
+	})
+	for range keptRuns + forgetEvery {
+		r.pass(time.Minute)
+		r.check(scheduler.Tick(t.Context()))
+	}
+	runs, err := r.book.Store.JobRuns(job.ID, 2*keptRuns)
+	r.check(err)
+	var old []int
+	for _, run := range runs[keptRuns:] {
+		old = append(old, run.Number)
+	}
+	if runs[0].Number != keptRuns+forgetEvery || !slices.Equal(old, []int{31, 30, 20, 10}) {
+		t.Errorf("the newest run is %d, and of the old ones %v are kept", runs[0].Number, old)
+	}
+}
