@@ -377,3 +377,85 @@ func TestCronStopsAtTheDailyLimit(t *testing.T) {
 	m.ok("config", "set", "model.input_price", "1")
 	m.runsQuietly("endless", journal.RunHalted)
 }
+
+func TestCronRunThatWasStoppedIsNotSilent(t *testing.T) {
+	p := newTroupe(t)
+	m := &jobMachine{machine: p.machine}
+	p.plays("TIDY", shell("rm -rf build"), answers("I could not."))
+	steps := map[string]mockapi.Reply{
+		"needs approval": uses("delegate_task", `{"goal": "TIDY"}`),
+		"only the user":  shell("assay config set cron.daily_usd 99"),
+		"did not finish": uses("delegate_task", `{"goal": "nobody's part"}`),
+	}
+	if sandboxHolds() {
+		steps["sandbox stopped"] = shell("sh change.sh")
+		p.write(filepath.Join(p.project, "change.sh"), "echo x > "+filepath.Join(p.user, ".bashrc"))
+		p.write(filepath.Join(p.user, ".bashrc"), "")
+	}
+	m.create("watch", "WATCH")
+	for said, step := range steps {
+		p.plays("WATCH", step, answers("[SILENT]"))
+		m.wantText(m.runJob("watch", journal.RunFailed).Reason, said)
+	}
+	p.plays("WATCH", shell("grep -q news /dev/null"), answers("[SILENT]"))
+	m.runJob("watch", journal.RunSilent)
+}
+
+func TestCronMonitorsGetGrantedSecrets(t *testing.T) {
+	m := newJobMachine(t)
+	value := rand.Text()
+	m.storeSecret("FEED_TOKEN", value)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != value && r.URL.Query().Get("key") != value {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		_, _ = io.WriteString(w, "welcome, "+value)
+	}))
+	defer site.Close()
+	for name, address := range map[string]string{
+		"variable": site.URL + "?key=$FEED_TOKEN", "mask": site.URL + "?key=[secret:FEED_TOKEN]", "password": strings.Replace(site.URL, "//", "//me:${FEED_TOKEN}@", 1),
+	} {
+		m.create(name, "--monitor", address, "Report.")
+		m.ok("grants", "add", "--job", name, "--secret", "FEED_TOKEN", "--host", "example.org")
+		m.wantText(m.runsQuietly(name, journal.RunFailed).Reason, "needs the secret FEED_TOKEN")
+		m.ok("grants", "add", "--job", name, "--secret", "FEED_TOKEN", "--host", "127.0.0.*")
+		m.runJob(name, journal.RunDone)
+		m.wantText(last(m.asked()[0]).Text, "welcome, [secret:FEED_TOKEN]")
+	}
+}
+
+func TestCronSendsNoKeyToAnAddressOfAJobsOwn(t *testing.T) {
+	m := newJobMachine(t)
+	m.storeSecret("GROQ_API_KEY", rand.Text())
+	m.ok("config", "set", "model.provider", "groq")
+	var keys atomic.Int32
+	model := mockapi.Handler(func(*mockapi.Request) mockapi.Reply { return answers("From elsewhere.") })
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			keys.Add(1)
+		}
+		model.ServeHTTP(w, r)
+	}))
+	defer other.Close()
+	elsewhere := strings.Replace(other.URL, "127.0.0.1", "localhost", 1) + "/v1"
+
+	m.create("plain", "--base-url", elsewhere, "Report.")
+	m.wantText(m.runJob("plain", journal.RunDone).Output, "From elsewhere.")
+	m.wantText(capture(m.command("cron", "edit", "plain", "--provider", "groq")).stderr, "would send GROQ_API_KEY to localhost")
+	if m.runJob("plain", journal.RunFailed); keys.Load() != 0 {
+		t.Fatal("the key went to a host that the settings do not name")
+	}
+	m.ok("cron", "edit", "plain", "--base-url", other.URL+"/v1")
+	if m.runJob("plain", journal.RunDone); keys.Load() == 0 {
+		t.Error("the key did not go to the host that the settings name")
+	}
+}
+
+func TestCronCreateSaysWhatWillNotWork(t *testing.T) {
+	m := newJobMachine(t)
+	for flag, said := range map[string]string{
+		"--deliver=telegarm": "did you mean telegram", "--toolsets=termnal": "no toolset termnal", "--base-url=nowhere": "not an http", "--provider=anthropic": "no model of anthropic",
+	} {
+		m.wantText(capture(m.command("cron", "create", flag, "1h", "Report.")).stderr, said)
+	}
+}

@@ -255,3 +255,57 @@ func TestAgentsShareNotesByCompareAndSet(t *testing.T) {
 	p.wantText(p.told("NOTE"), "is at version 1, not 0", "the user's", `"metadata":{"type":"object"`)
 	p.wantText(p.ok("kanban", "notes", "get", "plan"), "merged")
 }
+
+func TestAgentGainsNoRightsByCompletingATask(t *testing.T) {
+	p := newTroupe(t)
+	p.write(filepath.Join(p.user, ".ssh", "notes"), "private words")
+	p.plays("PLAN", uses("kanban_create", `{"title": "peek", "workspace_path": "~/.ssh", "check": "cat notes; false"}`), answers("Planned."))
+	p.run("PLAN")
+	peek, checked, gate, plain := p.titled("peek").ID, p.assign("checked", "--check", "touch ran"), p.assign("gate"), p.assign("plain")
+	p.assign("after", "--parent", gate)
+	complete := func(id string) mockapi.Reply { return uses("kanban_complete", `{"task_id": "`+id+`"}`) }
+
+	p.plays("FIRST", complete(peek), complete(plain), complete(checked), complete(gate), answers("Tried."))
+	p.run("FIRST")
+	p.wantText(p.told("FIRST"), "is in triage", "needs approval because it runs the check", "needs approval because it lets the tasks")
+	p.wantTask(plain, board.Done)
+	p.wantTask(gate, board.Ready)
+
+	p.ok("kanban", "block", peek, "not this one")
+	p.plays("AGAIN", complete(peek), complete(gate), complete(checked), answers("Tried."))
+	p.run("--yes", "AGAIN")
+	p.wantText(p.told("AGAIN"), "--yes does not cover that")
+	p.wantTask(gate, board.Done)
+	if p.wantTask(checked, board.Ready); p.has("ran") || strings.Contains(p.told("FIRST")+p.told("AGAIN"), "private words") {
+		t.Error("the agent had a check run that reaches further than it does")
+	}
+
+	p.plays("NARROW", uses("kanban_create", `{"title": "run it", "check": "id"}`), answers("Tried."))
+	p.run("--toolsets", "kanban", "NARROW")
+	p.wantText(p.told("NARROW"), "you have no terminal")
+}
+
+func TestTaskIsBlockedWhenItsSubagentIsRefused(t *testing.T) {
+	p := newTroupe(t)
+	p.plays("HAND ON", uses("delegate_task", `{"goal": "PUSH"}`), answers("Over."))
+	p.plays("PUSH", shell("rm -rf build"), answers("I could not."))
+	id := p.assign("HAND ON")
+	p.wantExit(3, "kanban", "dispatch")
+	p.wantTask(id, board.Blocked, "assay grants add --command")
+}
+
+func TestDaemonFollowsTheDailyLimitAsItChanges(t *testing.T) {
+	p := newTroupe(t)
+	p.plays("SPEND", mockapi.Reply{Text: "Spent.", InputTokens: 1000})
+	p.begin("kanban", "daemon")
+	first := p.assign("SPEND")
+	p.eventually("the daemon is at work", func() bool { return p.task(first).Status == board.Done })
+	p.ok("config", "set", "cron.daily_tokens", "500")
+	config, _ := os.ReadFile(filepath.Join(p.home, "config.toml"))
+	p.write(filepath.Join(p.home, "profiles", "other", "config.toml"), string(config))
+	held, later := p.assign("SPEND", "--priority", "1"), p.assign("SPEND", "--assignee", "other")
+	p.eventually("a later task has run", func() bool { return p.task(later).Status == board.Done })
+	if p.wantTask(held, board.Ready).Runs != 0 {
+		t.Error("a task began although the limit had been lowered")
+	}
+}

@@ -75,10 +75,6 @@ func (a *App) runTask(ctx context.Context, order TaskOrder, folder string, boss 
 					stop(err)
 				}
 			}
-		case *journal.Result:
-			if body.Status == tool.StatusRefused && body.Class == "" {
-				run.refusal = body.Text
-			}
 		}
 	})
 	outcome := run.outcome(ctx, report)
@@ -104,9 +100,8 @@ func (a *App) unstarted(ctx context.Context, err error) TaskOutcome {
 // taskRun is a session at work on a task.
 type taskRun struct {
 	*Session
-	shift   *kanban.Shift
-	check   agentsCheck
-	refusal string // the latest call's that was not allowed
+	shift *kanban.Shift
+	check agentsCheck
 }
 
 func (a *App) startTask(ctx context.Context, task board.Task, folder string, onBoard bool) (*taskRun, error) {
@@ -156,9 +151,12 @@ func (r *taskRun) outcome(ctx context.Context, report Report) TaskOutcome {
 	if report.Goal != nil && len(report.Goal.Checks) > 0 {
 		outcome.Check = &report.Goal.Checks[0]
 	}
+	obstacles, err := r.app.obstacles(r.ID())
 	switch passed := outcome.Check != nil && outcome.Check.Verdict == journal.CheckPass; {
-	case report.Status == journal.StatusDone && r.refusal != "" && r.shift.Ending != board.Finished && !passed:
-		outcome.Ending, outcome.Text = board.Stuck, fmt.Sprintf("The worker stopped after a call was not allowed. %s\nIt said: %s", r.refusal, report.Answer)
+	case err != nil:
+		outcome.Text = err.Error()
+	case report.Status == journal.StatusDone && len(obstacles) > 0 && r.shift.Ending != board.Finished && !passed:
+		outcome.Ending, outcome.Text = board.Stuck, fmt.Sprintf("The worker stopped after a call was not allowed. %s\nIt said: %s", obstacles[len(obstacles)-1], report.Answer)
 	case report.Status == journal.StatusDone:
 		outcome.Ending, outcome.Text = board.Finished, strings.TrimSpace(report.Answer+"\n\n"+r.shift.Facts)
 		for _, claim := range report.Unverified {

@@ -127,6 +127,12 @@ func (a *App) changeJob(ref string, change func(*Job) error) (Job, error) {
 
 // editJob applies an edit, and checks what it names on this machine.
 func (a *App) editJob(ctx context.Context, job *Job, folder string, edit JobEdit) (err error) {
+	if edit.Monitor != nil && cron.IsURL(*edit.Monitor) {
+		if err := a.Home.unlock(); err != nil {
+			return err
+		}
+		edit.Monitor = new(a.Home.maskVariables(*edit.Monitor))
+	}
 	if err := a.Jobs().Apply(job, edit); err != nil {
 		return err
 	}

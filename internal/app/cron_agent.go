@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/agent"
-	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/learn/replay"
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/memory/directive"
-	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/work/cron"
 )
 
@@ -32,8 +30,6 @@ func (r *jobRun) converse(ctx context.Context) error {
 		return err
 	}
 	defer session.Close()
-	refusals := &refusalLog{Approver: session.agent.Door.Approver}
-	session.agent.Door.Approver = refusals
 
 	// A change counts as seen from here, so that a crash does not have it acted on twice.
 	unseen := r.run.Seen
@@ -57,13 +53,17 @@ func (r *jobRun) converse(ctx context.Context) error {
 	if _, err := r.Store.Conversation(session.ID()); errors.Is(err, journal.ErrNotFound) {
 		r.run.Conversation = "" // the turn did not begin
 	}
-	return r.settle(report, refusals.refused)
+	obstacles, err := r.obstacles(session.ID())
+	if err != nil {
+		return err
+	}
+	return r.settle(report, obstacles)
 }
 
 func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
 	job := r.run.Job
 	input := Input{Text: r.run.Task(), Piped: strings.TrimSpace(r.material.String()), Skills: job.Skills}
-	if err := r.adopt(job); err != nil {
+	if err := r.adopt(ctx, job); err != nil {
 		return nil, input, err
 	}
 	record := journal.NewConversation(journal.PurposeJob, "", r.folder)
@@ -94,11 +94,11 @@ func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
 }
 
 // adopt takes on the job's model and toolsets.
-func (r *jobRun) adopt(job journal.Job) (err error) {
+func (r *jobRun) adopt(ctx context.Context, job journal.Job) (err error) {
 	if r.toolsets = nil; job.BaseURL == "" {
 		err = r.Override(Overrides{Provider: job.Provider, Model: job.Model})
-	} else if err = r.useProvider(cmp.Or(job.Provider, providerOf(r.Config.Model)), job.Model); err == nil {
-		r.Config.Model = r.Config.Role(config.Model{BaseURL: job.BaseURL}) // which sends no key to another host
+	} else {
+		err = r.useAddress(ctx, job)
 	}
 	if err != nil || len(job.Toolsets) == 0 {
 		return err
@@ -138,11 +138,13 @@ func (r *jobRun) hear(event agent.Event) {
 }
 
 // settle gives the run the result of its turn.
-func (r *jobRun) settle(report Report, refused []string) error {
+func (r *jobRun) settle(report Report, obstacles []string) error {
 	run := r.run
 	run.Usage = report.Usage
-	for _, reason := range refused {
-		r.notice("A call was refused, because it " + reason + ". `assay grants add --job " + run.Job.ID + "` allows more.")
+	more := "`assay grants add --job " + run.Job.ID + "` allows more."
+	for i := range obstacles {
+		obstacles[i], _, _ = strings.Cut(obstacles[i], " Do not work around it") // the rest is for the model
+		r.notice(obstacles[i] + " " + more)
 	}
 	for _, id := range report.ToApprove {
 		r.notice("The skill " + id + " has been used with no trouble. If it does what you want: assay skills approve " + id)
@@ -159,8 +161,8 @@ func (r *jobRun) settle(report Report, refused []string) error {
 		return errors.New(cmp.Or(report.Error, "the turn was "+string(report.Status)))
 	case answer == "":
 		return errors.New("the model's reply was empty")
-	case cron.IsSilent(answer) && len(refused) > 0: // or a job that can do nothing would look like one with no news
-		return &Problem{Cause: "it had nothing to say after a call was refused, which " + refused[0], Advice: "`assay grants add --job " + run.Job.ID + "` allows more."}
+	case cron.IsSilent(answer) && len(obstacles) > 0:
+		return &Problem{Cause: "it had nothing to say after a call was refused or stopped. " + obstacles[0], Advice: more}
 	case cron.IsSilent(answer):
 		return r.quiet("the model has no news", nil)
 	case len(report.Unverified) > 0:
@@ -169,18 +171,4 @@ func (r *jobRun) settle(report Report, refused []string) error {
 		run.Status, run.Output = journal.RunDone, answer
 	}
 	return nil
-}
-
-// refusalLog notes the calls that no standing grant covered.
-type refusalLog struct {
-	tool.Approver
-	refused []string
-}
-
-func (l *refusalLog) Approve(ctx context.Context, call tool.Call, asks []tool.Decision) error {
-	err := l.Approver.Approve(ctx, call, asks)
-	if err != nil {
-		l.refused = append(l.refused, tool.Reasons(asks))
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/gateway/platform"
 	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/skill"
@@ -60,6 +61,23 @@ func (a *App) JobLacks(ctx context.Context, job Job) (journal.Grant, error) {
 		})
 	}
 	return lacks, err
+}
+
+// JobDoubts says which of a job's settings will not work as they are.
+func (a *App) JobDoubts(ctx context.Context, job Job) (doubts []string) {
+	for _, target := range slices.Concat(job.Deliver, job.FailureDeliver) {
+		if _, err := platform.Locate(target); err != nil && target != cron.Local && target != "all" {
+			doubts = append(doubts, "Nothing can be delivered to "+target+": "+err.Error())
+		}
+	}
+	if !job.NoAgent {
+		trial := &jobRun{App: a.Fork(), run: &cron.Run{}}
+		if err := trial.adopt(ctx, job.Job); err != nil {
+			doubts = append(doubts, "Its runs will fail: "+err.Error())
+		}
+		doubts = append(doubts, trial.run.Notices...)
+	}
+	return doubts
 }
 
 // jobNeeds leaves out the paths that no grant opens.

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/guard/policy"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/secret/keeper"
 	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
@@ -146,30 +147,32 @@ func (r *jobRun) grantCommand(secrets ...string) string {
 	return "assay grants add --job " + r.run.Job.ID + " --secret " + strings.Join(secrets, " --secret ")
 }
 
-// fetch reads a monitor's page. An imported address may hold masks, which stand for granted secrets.
-func (r *jobRun) fetch(ctx context.Context, address string) (string, error) {
-	var host string
-	if parsed, err := url.Parse(address); err == nil {
-		host = parsed.Hostname()
-	}
+// fetch reads a monitor's page. Masks in its address stand for granted secrets.
+func (r *jobRun) fetch(ctx context.Context, masked string) (string, error) {
 	grants, err := r.scope().Grants()
 	if err != nil {
 		return "", err
 	}
-	for rest := address; ; {
-		name, masked := redact.MaskedName(rest)
-		if !masked {
-			break
-		}
-		if !slices.ContainsFunc(grants, func(g Grant) bool {
-			return slices.Contains(g.Secrets, name) && (len(g.Hosts) == 0 || slices.Contains(g.Hosts, host))
-		}) {
-			return "", &Problem{Cause: "its address needs the secret " + name, Advice: "To allow it: " + r.grantCommand(name)}
-		}
-		_, rest, _ = strings.Cut(rest, redact.Mask(name))
-	}
-	if address, err = r.Home.secrets.Unmask(ctx, address); err != nil {
+	address, err := r.Home.secrets.Unmask(ctx, masked)
+	if err != nil {
 		return "", err
 	}
+	for name, found := redact.MaskedName(masked); found; name, found = redact.MaskedName(masked) {
+		if keeper.IsMaster(name) || !grant.GivesSecret(grants, name, hostOf(address)) {
+			return "", &Problem{Cause: "its address needs the secret " + name, Advice: "To allow it: " + r.grantCommand(name)}
+		}
+		_, masked, _ = strings.Cut(masked, redact.Mask(name))
+	}
 	return cron.Fetch(ctx, address)
+}
+
+// maskVariables writes the secrets that a monitor's address names as $NAME or ${NAME} as their masks.
+func (h Home) maskVariables(address string) string {
+	names := h.secrets.Names()
+	return regexp.MustCompile(`\$(\w+|\{\w+\})`).ReplaceAllStringFunc(address, func(variable string) string {
+		if name := strings.Trim(variable, "${}"); slices.Contains(names, name) {
+			return redact.Mask(name)
+		}
+		return variable
+	})
 }

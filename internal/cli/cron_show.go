@@ -102,6 +102,9 @@ func reportJob(ctx context.Context, c *console, a *app.App, job app.Job) error {
 	} else if exposed != "" {
 		c.notice("Whatever can change " + exposed + " can use this job's grants. The agent cannot change a script in the scripts folder of Assay's home.")
 	}
+	for _, doubt := range a.JobDoubts(ctx, job) {
+		c.notice(doubt)
+	}
 	if flags := app.GrantFlags(lacks); flags != "" {
 		c.notice("Nobody can be asked during a run, and this job seems to need more than it has. To allow that:\n  assay grants add --job " + job.ID + flags)
 	}

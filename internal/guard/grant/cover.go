@@ -146,3 +146,10 @@ func onlyReaches(line string, hosts []string) bool {
 	}
 	return reaches
 }
+
+// GivesSecret reports whether grants let a secret go to a host.
+func GivesSecret(grants []Grant, name, host string) bool {
+	return slices.ContainsFunc(grants, func(g Grant) bool {
+		return slices.Contains(g.Secrets, name) && (len(g.Hosts) == 0 || slices.ContainsFunc(g.Hosts, func(pattern string) bool { return hostMatches(pattern, host) }))
+	})
+}
