@@ -77,6 +77,9 @@ func TestGatewayOnEveryPlatform(t *testing.T) {
 			if shown := v.asks("say: Hello @everyone, @room and <!channel>", "Hello"); shown.Pinged {
 				t.Errorf("it pinged: %s", shown.Text)
 			}
+			if name == "slack" {
+				v.asks("!help", "type !new")
+			}
 			if status := s.status(); !status.Sound() || len(status.Platforms) != 1 || status.Platforms[0].LastHeard == nil {
 				t.Errorf("%+v", status)
 			}

@@ -2,6 +2,9 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,7 +28,7 @@ func TestGatewayTakesNoYesThatWasMeantForSomethingElse(t *testing.T) {
 	earlier := v.asks("say: Shall I make tea?", "make tea")
 	v.asks("run: mkdir -p sub/data && touch sub/data/keep && cd sub\nrun: rm -rf data", "rm -rf data.*needs approval.*would run in .*/sub")
 	v.send(chattest.Said{Text: "yes", ReplyTo: earlier.ID})
-	v.sees("still waits for /approve")
+	v.sees("still waits for a yes")
 	v.send(chattest.Said{Text: "/approve", ReplyTo: earlier.ID})
 	v.sees("Nothing is waiting")
 	if v.asks("/status", "waiting for your answer"); !v.holds("sub/data/keep") {
@@ -81,5 +84,25 @@ func TestGatewayKeepsAForwardOutOfTheVault(t *testing.T) {
 	v.sees("^saw.*Forwarded from Eve")
 	if stored := s.ok("secrets", "list"); strings.Contains(stored, "GITHUB") || bytes.Contains(s.asked().Body, []byte(key)) {
 		t.Errorf("the key reached the model, or the vault:\n%s", stored)
+	}
+}
+
+// A Matrix room keeps its id when a third person comes in.
+func TestGatewayLeavesWhatIsPrivateWhenAChatBecomesAGroup(t *testing.T) {
+	t.Parallel()
+	s, server := newTelegramStation(t)
+	v := s.owner("telegram", chattest.Private)
+	s.write(filepath.Join(s.home, "memories", "USER.md"), "The owner's cat is called Quillon.")
+	s.start()
+	if v.asks("the zeppelin leaves at nine", "^saw"); !bytes.Contains(s.asked().Body, []byte("Quillon")) {
+		t.Fatal("in private, the model lacks the owner's memory")
+	}
+	_, err := server.SayWith(v.Room, chattest.Said{Text: "hello all", Mention: true}, telegramtest.Object{"chat": telegramtest.Object{"id": json.Number(v.Address.Chat), "type": "group"}})
+	s.must(err)
+	if v.sees("saw hello all"); regexp.MustCompile("Quillon|zeppelin").Match(s.asked().Body) {
+		t.Errorf("before others, the model reads: %+v", s.asked().Messages)
+	}
+	if out := capture(s.command("send", "for the owner")); out.code != 1 {
+		t.Errorf("the group is still the private home: %+v", out)
 	}
 }

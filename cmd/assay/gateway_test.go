@@ -135,7 +135,9 @@ func TestGatewayStreamsSteersAndStops(t *testing.T) {
 	v.says("never read")
 	v.asks("/stop", "I dropped 1 message")
 	s.until("the draft says so", func() bool {
-		return slices.ContainsFunc(v.screen(), func(m chattest.Shown) bool { return m.ID == draft.ID && m.Edited && strings.HasPrefix(m.Text, "Stopped") })
+		return slices.ContainsFunc(v.screen(), func(m chattest.Shown) bool {
+			return m.ID == draft.ID && m.Edited && strings.HasPrefix(m.Text, "Stopped")
+		})
 	})
 
 	v.asks("run: cd .. && export KEPT=yes", "^saw")
@@ -240,6 +242,8 @@ func TestGatewayRatesAJobsOutputAndSendsADigest(t *testing.T) {
 	}
 	capture(s.command("cron", "run", "tea"))
 	output := v.sees("The oolong is ready")
+	s.ok("cron", "pause", "tea")
+	v.asks("/cron", "^tea: .*, paused")
 	if v.asks("which tea?", "saw which tea"); !strings.Contains(last(s.asked()).Text, "The oolong is ready") {
 		t.Errorf("the model was not told of the job's output: %s", last(s.asked()).Text)
 	}

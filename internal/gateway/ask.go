@@ -175,7 +175,7 @@ func (x *exchange) isAbout(q *question) bool {
 func (x *exchange) remind(q *question) {
 	words := "I am still waiting for the answer to my question. Your message waits until then."
 	if q.approval {
-		words = "That call still waits for /approve or /deny. Your message waits until then."
+		words = "That call still waits for a yes or a no. Your message waits until then."
 	}
 	if x.g.wasShown(q) {
 		x.g.check(x.g.post(x.place, post.Letter{Key: q.key + "/reminder", ReplyTo: x.g.replyTo(x.Message), Text: words}))

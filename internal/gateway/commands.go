@@ -125,6 +125,6 @@ func help(_ context.Context, x *exchange, _ string) error {
 	for _, c := range x.commands() {
 		lines = append(lines, strings.TrimSpace("/"+c.name()+" "+c.args)+": "+c.help)
 	}
-	x.say("%s", strings.Join(lines, "\n"))
+	x.say("%s", strings.TrimSpace(strings.Join(lines, "\n")+"\n\n"+x.link.Slash))
 	return nil
 }

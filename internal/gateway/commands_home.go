@@ -114,7 +114,9 @@ func jobs(_ context.Context, x *exchange, arg string) error {
 	var lines []string
 	for _, job := range all {
 		next := "not due"
-		if !job.Next.IsZero() {
+		if job.Hold != "" {
+			next = "paused"
+		} else if !job.Next.IsZero() {
 			next = "next " + job.Next.Format("Mon 2 Jan 15:04 MST")
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s, %s", job.Name, inlineCode(job.Schedule), next))

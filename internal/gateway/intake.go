@@ -139,10 +139,10 @@ func (l *link) remember(place post.Place, sender chat.Sender, rank pairing.Rank)
 	if rank != pairing.Owner {
 		return nil
 	}
-	if err := store.Known(place.String()).Set(&place); err != nil || place.Group {
+	if err := store.Known(place.String()).Set(&place); err != nil {
 		return err
 	}
-	return store.NotePrivateHome(l.Name, place.Chat, sender)
+	return store.NoteOwner(place, sender)
 }
 
 // offerPairing gives a stranger a code. In a group, by mail, or where there is an allow-list, a stranger gets no word.

@@ -35,6 +35,7 @@ type session struct {
 type terms struct {
 	conversation, model string
 	guest, yolo         bool
+	owner               journal.Owner // a private room becomes a group when a third person comes in
 }
 
 // inSession lends do the lane's session.
@@ -50,7 +51,7 @@ func (x *exchange) inSession(do func(*session) error) error {
 		bound = binding{Guest: !x.isOwner()}
 	}
 	g.mu.Lock()
-	wanted := terms{bound.Conversation, bound.Model, bound.Guest, g.yolo[x.key] && x.isOwner()}
+	wanted := terms{bound.Conversation, bound.Model, bound.Guest, g.yolo[x.key] && x.isOwner(), x.owner()}
 	g.mu.Unlock()
 	s := g.sessions.take(x.key)
 	if s != nil && (s.terms != wanted || x.wasErased(s)) {

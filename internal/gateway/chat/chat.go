@@ -20,6 +20,7 @@ type Platform struct {
 	Name     string // in lower case; in upper case it starts the names of its variables
 	Title    string
 	Guide    string // where a person gets the settings, in a sentence or two
+	Slash    string // how to type a command, if the apps keep a leading / for themselves
 	Settings []Setting
 
 	// Open does no I/O. It is called only when every required setting has a value.

@@ -7,15 +7,21 @@ func (s *Store) reader(platform, id string) Slot[chat.Sender] {
 	return SlotOf[chat.Sender](s, "reader", platform, id)
 }
 
-// NotePrivateHome records that an owner has written in private.
-func (s *Store) NotePrivateHome(platform, id string, owner chat.Sender) error {
-	if homes, err := s.Homes(platform).Get(); err != nil || homes.Private != nil && homes.Private.Chat == id {
+// NoteOwner makes the private chat in which an owner has written a home, until it becomes a group.
+func (s *Store) NoteOwner(place Place, owner chat.Sender) error {
+	slot := s.Homes(place.Platform)
+	homes, err := slot.Get()
+	isHome := homes.Private != nil && homes.Private.Chat == place.Chat
+	switch {
+	case err != nil || isHome != place.Group:
+		return err
+	case place.Group:
+		return slot.Change(func(homes *Homes) { homes.Private = nil })
+	}
+	if err := s.reader(place.Platform, place.Chat).Set(chat.Sender{ID: owner.ID, Alias: owner.Alias}); err != nil {
 		return err
 	}
-	if err := s.reader(platform, id).Set(chat.Sender{ID: owner.ID, Alias: owner.Alias}); err != nil {
-		return err
-	}
-	return s.Homes(platform).Change(func(homes *Homes) { homes.Private = &Place{platform, chat.Address{Chat: id}} })
+	return slot.Change(func(homes *Homes) { homes.Private = &Place{place.Platform, chat.Address{Chat: place.Chat}} })
 }
 
 // DropHomes keeps deliveries from the private chats of those who are owners no longer.

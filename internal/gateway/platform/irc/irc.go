@@ -21,6 +21,7 @@ func Platform() chat.Platform {
 		Name:  "irc",
 		Title: "IRC",
 		Guide: "Choose a nick for the bot, and register it with the network's NickServ. The people who talk to it must be logged in to accounts of their own.",
+		Slash: "If your client keeps / for itself, type //new.",
 		Settings: []chat.Setting{
 			{Name: "IRC_SERVER", Help: "the server's name, such as irc.libera.chat", Required: true},
 			{Name: "IRC_NICKNAME", Help: "the bot's nick", Required: true},

@@ -27,6 +27,7 @@ func Platform() chat.Platform {
 		Name:  "matrix",
 		Title: "Matrix",
 		Guide: "Register an account for the bot, and give its access token or its user id and password. Then invite it to a room that is not encrypted.",
+		Slash: "If your app keeps / for itself, type //new.",
 		Settings: []chat.Setting{
 			{Name: "MATRIX_HOMESERVER", Help: "the address of the homeserver's API, such as https://matrix.example.org", Required: true},
 			{Name: "MATRIX_ACCESS_TOKEN", Help: "the bot's access token; leave it empty to log in with a password", Secret: true},

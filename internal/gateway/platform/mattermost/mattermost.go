@@ -25,6 +25,7 @@ func Platform() chat.Platform {
 		Name:  "mattermost",
 		Title: "Mattermost",
 		Guide: "Under Integrations, add a bot account and copy its token. Then add the bot to your team and its channels.",
+		Slash: "Mattermost keeps / for itself, so put a space or my name first.",
 		Settings: []chat.Setting{
 			{Name: "MATTERMOST_URL", Help: "the server's address, such as https://chat.example.com", Required: true},
 			{Name: "MATTERMOST_TOKEN", Help: "the bot's access token", Required: true, Secret: true},

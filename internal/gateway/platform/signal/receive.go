@@ -113,7 +113,7 @@ func (a *adapter) event(e envelope) (event chat.Incoming, ok bool) {
 	event = chat.Incoming{
 		ID:      a.messageID(m.Timestamp, e.SourceNumber, e.SourceUUID),
 		Address: chat.Address{Chat: cmp.Or(m.GroupInfo.GroupID, sender), Group: m.GroupInfo.GroupID != ""},
-		Sender:  chat.Sender{ID: sender, Name: e.SourceName},
+		Sender:  chat.Sender{ID: sender, Name: e.SourceName, Alias: e.SourceUUID},
 	}
 	event.Text, event.Mentioned = a.words(m)
 	if m.Quote != nil {

@@ -19,7 +19,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestReadsEnvelopes(t *testing.T) {
-	for noteToSelf, want := range map[string]string{"false": "", "true": "3 " + signaltest.Account + " a note false;"} {
+	for noteToSelf, want := range map[string]string{"false": "", "true": "3 " + signaltest.Account + "/me a note false;"} {
 		server := signaltest.New(t)
 		bot, settings := chattest.NewBot(t, signal.Platform(), server), server.Settings()
 		settings["SIGNAL_NOTE_TO_SELF"] = noteToSelf
@@ -28,7 +28,7 @@ func TestReadsEnvelopes(t *testing.T) {
 			`{"sourceUuid":"u","typingMessage":{}}`,
 			`{"sourceUuid":"u","dataMessage":{"timestamp":1,"message":null,"reaction":{"emoji":"x"}}}`,
 			`{"sourceNumber":"BOT","syncMessage":{"sentMessage":{"timestamp":2,"message":"to a friend","destinationNumber":"+1"}}}`,
-			`{"sourceNumber":"BOT","syncMessage":{"sentMessage":{"timestamp":3,"message":"a note","destinationNumber":"BOT"}}}`,
+			`{"sourceNumber":"BOT","sourceUuid":"me","syncMessage":{"sentMessage":{"timestamp":3,"message":"a note","destinationNumber":"BOT"}}}`,
 			`{"sourceNumber":null,"sourceUuid":"u","dataMessage":{"timestamp":4,"message":"😀 \ufffc and \ufffc!","mentions":[
 				{"name":"Ann","start":9,"length":1},{"number":"BOT","start":3,"length":1},{"start":99,"length":1},{"start":-1,"length":1}]}}`,
 		} {
@@ -38,9 +38,9 @@ func TestReadsEnvelopes(t *testing.T) {
 		bot.Hear("@Ann")
 		got := ""
 		for _, event := range bot.Inbox.Events() {
-			got += fmt.Sprintf("%s %s %s %t;", event.ID, event.Sender.ID, event.Text, event.Mentioned)
+			got += fmt.Sprintf("%s %s/%s %s %t;", event.ID, event.Sender.ID, event.Sender.Alias, event.Text, event.Mentioned)
 		}
-		if want += "4:u u 😀  and @Ann! true;"; got != want {
+		if want += "4:u u/u 😀  and @Ann! true;"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -37,6 +37,7 @@ func Platform() chat.Platform {
 		Name:  "slack",
 		Title: "Slack",
 		Guide: "Make an app at https://api.slack.com/apps from the manifest in docs/platforms/slack.md, install it, and give it an app-level token with connections:write.",
+		Slash: "Slack keeps / for itself, so type !new for /new.",
 		Settings: []chat.Setting{
 			{Name: botVariable, Help: "the bot's token (xoxb-), from OAuth & Permissions", Required: true, Secret: true},
 			{Name: appVariable, Help: "the app-level token (xapp-), from Basic Information", Required: true, Secret: true},
