@@ -117,6 +117,7 @@ func (a *App) startTask(ctx context.Context, task board.Task, folder string, onB
 	}
 	run := &taskRun{Session: s, shift: &kanban.Shift{Task: task}, check: agentsCheck{app: fork, task: task}}
 	s.desk.Shift, s.desk.Chat, s.role.said = run.shift, task.Chat, run.shift.Standing()
+	s.marker().Staged = task.ByAgent
 	s.keepTools(func(name string) bool {
 		if tool.ToolsetOf(name) == "kanban" {
 			return name == "kanban_complete" || name == "kanban_block" || onBoard && name != "kanban_unblock"

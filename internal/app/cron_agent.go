@@ -72,7 +72,7 @@ func (r *jobRun) open(ctx context.Context) (*Session, Input, error) {
 	if err != nil {
 		return nil, input, err
 	}
-	session.role.said = r.run.Brief()
+	session.role.said, session.marker().Staged = r.run.Brief(), job.Author == journal.JobByAgent
 	session.keepTools(func(name string) bool { return name != directive.ToolName && name != "clarify" })
 	worker := session.agent
 	worker.Limits.Time = cmp.Or(worker.Limits.Time, maxRunTime)

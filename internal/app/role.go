@@ -6,11 +6,22 @@ import (
 
 	"github.com/assay-agent/assay/internal/agent"
 	"github.com/assay-agent/assay/internal/journal"
+	"github.com/assay-agent/assay/internal/learn/found"
 	"github.com/assay-agent/assay/internal/tool"
 )
 
 // agentsWords stands where the user's words would, ahead of a task that a model wrote.
 const agentsWords = "Do this task, which an agent wrote."
+
+// marker is what notes the checks that the session's turns come across.
+func (s *Session) marker() *found.Marker {
+	for _, finisher := range s.agent.Finishers {
+		if marker, ok := finisher.(*found.Marker); ok {
+			return marker
+		}
+	}
+	return &found.Marker{}
+}
 
 // role tells a worker or a subagent what part it plays: with its request, and again after each compaction.
 type role struct {

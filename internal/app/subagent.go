@@ -44,7 +44,7 @@ func (s *Session) hire(ctx context.Context, order delegate.Order, relay delegate
 	child.scope.Conversation, child.scope.Folder = s.scope.Conversation, s.scope.Folder
 	child.keepTools(sub.mayUse)
 
-	child.agent.Limits = order.Limits
+	child.agent.Limits, child.marker().Staged = order.Limits, s.marker().Staged
 	door := child.agent.Door
 	sub.approver, door.Approver = door.Approver, sub
 	if sub.tree == nil {

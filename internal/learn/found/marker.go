@@ -13,6 +13,9 @@ import (
 // Marker notes what a turn leaves to be done, so that the answer need not wait and a kill loses nothing.
 // It is a view, and a finisher after those that record the turn's skills and its last snapshot.
 type Marker struct {
+	// Staged means that an agent set the task. It may have written the tests too, so none counts as found.
+	Staged bool
+
 	turn     int64
 	recorded bool // there is a snapshot of the turn's end
 	telling  bool // a skill was used, or a check passed
@@ -22,7 +25,7 @@ type Marker struct {
 func (m *Marker) Apply(entry journal.Entry) {
 	switch body := entry.Body.(type) {
 	case *journal.Request:
-		*m = Marker{turn: entry.Seq}
+		*m = Marker{Staged: m.Staged, turn: entry.Seq}
 	case *journal.Snapshot:
 		m.recorded = body.AtEnd && body.Tree != ""
 	case *journal.SkillUse:
@@ -33,7 +36,7 @@ func (m *Marker) Apply(entry journal.Entry) {
 }
 
 // Reset implements agent.View.
-func (m *Marker) Reset() { *m = Marker{} }
+func (m *Marker) Reset() { *m = Marker{Staged: m.Staged} }
 
 // Standing implements agent.View.
 func (*Marker) Standing() string { return "" }
@@ -43,7 +46,10 @@ func (m *Marker) Finish(_ context.Context, turn *agent.Turn) error {
 	if status := turn.End.Status; status == journal.StatusCancelled || status == journal.StatusError || !m.recorded {
 		return nil
 	}
-	due := &journal.ChecksDue{Turn: m.turn, Status: turn.End.Status, Found: In(turn.Steps(), turn.Conversation().Folder)}
+	due := &journal.ChecksDue{Turn: m.turn, Status: turn.End.Status}
+	if !m.Staged {
+		due.Found = In(turn.Steps(), turn.Conversation().Folder)
+	}
 	if len(due.Found) == 0 && !m.telling {
 		return nil
 	}
