@@ -21,6 +21,9 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 	if err != nil {
 		return "", err
 	}
+	if after.Author != journal.JobByAgent && slices.ContainsFunc(cron.Scripts(after), func(script string) bool { return !slices.Contains(cron.Scripts(before), script) }) {
+		gains = append(gains, "runs its scripts as yours, past your deny patterns")
+	}
 	reasons := slices.Concat(gains, t.doubts(after))
 	if after.Author != journal.JobByAgent {
 		reasons = slices.Insert(reasons, 0, "is yours")

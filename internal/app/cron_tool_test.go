@@ -89,6 +89,7 @@ func TestWhatTheAgentMayDoToJobs(t *testing.T) {
 		create + `,"workdir":".."`:                                person,
 		`"action":"update","job_id":"granted","prompt":"Other."`:  person,
 		`"action":"update","job_id":"granted","script":"look.sh"`: person,
+		`"action":"update","job_id":"plain","script":"look.sh"`:   person,
 
 		create + `,"check":"true"`:                                      never,
 		create + `,"base_url":"http://127.0.0.1:1/"`:                    never,

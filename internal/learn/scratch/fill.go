@@ -86,8 +86,8 @@ func (c *Copy) clearFor(f snapshot.File) error {
 func (m Maker) Visible(files Files, origin string) Files {
 	var hidden []string
 	for _, path := range sandbox.DefaultPolicy((&Copy{maker: m}).getenv).Unreadable {
-		if real, err := filepath.EvalSymlinks(path); err == nil {
-			path = real
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
 		}
 		if rest, ok := inside(path, origin); ok && rest != "." {
 			hidden = append(hidden, filepath.ToSlash(rest)+"/")
