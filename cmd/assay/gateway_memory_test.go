@@ -38,6 +38,23 @@ func TestGatewayKnowsAnOldAnswerUntilItIsErased(t *testing.T) {
 	}
 }
 
+func TestGatewayRunsNoMessageOfLongAgo(t *testing.T) {
+	t.Parallel()
+	s, _ := newTelegramStation(t)
+	v := s.owner("telegram", chattest.Private)
+	s.start()
+	v.asks("hang: so far so good, and then some more words follow here", "^so far so good")
+	v.says("/queue run: touch made")
+	v.asks("/status", "1 message waiting")
+	s.kill()
+	s.alter(`UPDATE inbox SET received = received - 25 * 3600 * 1000`)
+	s.start()
+	v.sees("over a day.*touch made")
+	if v.asks("still there?", "saw still there"); v.holds("made") {
+		t.Error("it was run all the same")
+	}
+}
+
 func TestGatewayTakesAnAlbumInOneTurn(t *testing.T) {
 	t.Parallel()
 	s, server := newTelegramStation(t)

@@ -125,7 +125,7 @@ func TestGatewayInAStorm(t *testing.T) {
 		interrupted += len(slices.DeleteFunc(firsts, func(mark string) bool { return slices.Contains(answered, mark) }))
 	}
 	t.Logf("%d messages: %d interrupted, %d named twice; %d commands ran; %d answers of 429", chats*each, interrupted, repeats, commands, server.Calls("429"))
-	if interrupted == 0 || interrupted > chats*each/5 || server.Calls("429") == 0 {
-		t.Error("the storm missed, or the gateway gave up on too much")
+	if interrupted == 0 || interrupted > chats*each/5 || repeats > chats*each/10 || server.Calls("429") == 0 {
+		t.Error("the storm missed, or the gateway gave up on too much or repeated itself")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/courier"
@@ -27,6 +28,9 @@ func laneKey(platform string, event chat.Incoming) string {
 	return strings.Join([]string{platform, event.Address.Chat, event.Address.Thread, event.Sender.ID}, "\x00")
 }
 
+// staleAfter is when a message is too old to act on unasked. It may be from a backup, and have been done since.
+const staleAfter = 24 * time.Hour
+
 // resume takes up what the last gateway left. Work that had begun is reported, and never run again.
 func (g *gateway) resume() error {
 	messages, err := g.inbox.Open()
@@ -35,7 +39,11 @@ func (g *gateway) resume() error {
 		switch l := g.links[m.Platform]; {
 		case m.Begun || m.Lost:
 			err = errors.Join(err, g.inbox.Answer([]*post.Message{m}, g.address(m, post.Letter{Text: interrupted(m)})...))
-		case l != nil && l.Adapter != nil:
+		case l == nil || l.Adapter == nil:
+		case time.Since(m.Received) > staleAfter:
+			err = errors.Join(err, g.inbox.Answer([]*post.Message{m}, g.address(m, post.Letter{
+				Text: "I was away for over a day, so I have left " + quote(m) + " alone. Send it again if you still want it."})...))
+		default:
 			waiting = append(waiting, m)
 		}
 	}
@@ -50,13 +58,17 @@ func (g *gateway) resume() error {
 	return g.courier.Sweep()
 }
 
+func quote(m *post.Message) string {
+	if m.Text == "" {
+		return "your message"
+	}
+	return "“" + text.Line(m.Text, 120) + "”"
+}
+
 func interrupted(messages ...*post.Message) string {
 	quoted := make([]string, len(messages))
 	for i, m := range messages {
-		quoted[i] = "your message"
-		if m.Text != "" {
-			quoted[i] = "“" + text.Line(m.Text, 120) + "”"
-		}
+		quoted[i] = quote(m)
 	}
 	return fmt.Sprintf("I was interrupted while working on %s. Part of it may be done, and nothing has been run again. Tell me if I should go on.", strings.Join(quoted, " and "))
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/cipher"
 	"database/sql"
 	"encoding/json"
+	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
 )
@@ -21,8 +22,9 @@ type Message struct {
 	chat.Incoming
 	Seq      int64
 	Platform string
-	Begun    bool // work on it has started, so it must not be started again
-	Lost     bool // it cannot be decrypted, and only its chat and id are known
+	Received time.Time // only Open sets it
+	Begun    bool      // work on it has started, so it must not be started again
+	Lost     bool      // it cannot be decrypted, and only its chat and id are known
 }
 
 // Inbox returns the inbox, sealed with a key of 32 bytes.
@@ -63,13 +65,14 @@ func (in *Inbox) Open() ([]*Message, error) {
 	return collect(in.store, func(rows *sql.Rows) (*Message, error) {
 		var m Message
 		var sealed []byte
-		if err := rows.Scan(&m.Seq, &m.Platform, &m.Address.Chat, &m.ID, &m.Begun, &sealed); err != nil {
+		var received int64
+		if err := rows.Scan(&m.Seq, &m.Platform, &m.Address.Chat, &m.ID, &received, &m.Begun, &sealed); err != nil {
 			return nil, err
 		}
 		plain, err := in.seal.Open(nil, nil, sealed, nil)
-		m.Lost = err != nil || json.Unmarshal(plain, &m.Incoming) != nil
+		m.Received, m.Lost = time.UnixMilli(received), err != nil || json.Unmarshal(plain, &m.Incoming) != nil
 		return &m, nil
-	}, `SELECT seq, platform, chat, id, begun, sealed FROM inbox WHERE sealed IS NOT NULL ORDER BY seq`)
+	}, `SELECT seq, platform, chat, id, received, begun, sealed FROM inbox WHERE sealed IS NOT NULL ORDER BY seq`)
 }
 
 // Begin records that work on a message is about to start.

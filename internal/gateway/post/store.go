@@ -20,8 +20,9 @@ const formatVersion = 1
 
 // How long things are kept.
 const (
-	keepIDs     = 8 * 24 * time.Hour // WhatsApp repeats an event for seven days
-	keepReplies = time.Hour          // a platform may still report that one was not delivered
+	keepIDs     = 8 * 24 * time.Hour   // WhatsApp repeats an event for seven days
+	keepEvents  = 365 * 24 * time.Hour // of webhooks: GitHub's signature has no time, so only the id stops a replay
+	keepReplies = time.Hour            // a platform may still report that one was not delivered
 	keepLetters = 30 * 24 * time.Hour
 )
 
@@ -73,11 +74,11 @@ func (s *Store) Tidy() error {
 	before := func(age time.Duration) int64 { return s.now().Add(-age).UnixMilli() }
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`
-			DELETE FROM inbox WHERE received < ?1 AND sealed IS NULL;
+			DELETE FROM inbox WHERE received < ?1 AND sealed IS NULL AND (platform != 'webhook' OR received < ?4);
 			DELETE FROM outbox WHERE updated < ?2;
 			UPDATE outbox SET data = NULL, letter = iif(batch = '', json_remove(letter, '$.text'), letter)
 			WHERE updated < ?3 AND state IN ('sent', 'failed') AND (data IS NOT NULL OR batch = '' AND letter -> '$.text' IS NOT NULL)`,
-			before(keepIDs), before(keepLetters), before(keepReplies))
+			before(keepIDs), before(keepLetters), before(keepReplies), before(keepEvents))
 		return err
 	})
 }
