@@ -28,8 +28,8 @@ func startNew(_ context.Context, x *exchange, _ string) error {
 	return nil
 }
 
-func (x *exchange) closeSession() (closed bool) {
-	return x.g.sessions.closeWhere(func(s idleSession) bool { return s.lane == x.key }) > 0
+func (x *exchange) closeSession() {
+	x.g.sessions.closeWhere(func(s idleSession) bool { return s.lane == x.key })
 }
 
 func stop(_ context.Context, x *exchange, _ string) error {

@@ -115,7 +115,7 @@ func (g *gateway) address(m *post.Message, replies ...post.Letter) (letters []po
 	if err != nil {
 		g.log(fmt.Sprintf("The answer to %s has nowhere to go: %v", letters[0].Place, err))
 	}
-	source := "an answer to " + text.Line(letters[0].Place.String(), 80)
+	source := "an answer to " + text.Line(letters[0].String(), 80)
 	var elsewhere []post.Letter
 	for _, place := range places {
 		for _, letter := range letters {

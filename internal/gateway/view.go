@@ -92,7 +92,7 @@ func (v *view) showDelta(delta llm.Delta) {
 func (v *view) showSkill(use tool.SkillUse) {
 	switch name := inlineCode(use.Name); use.Action {
 	case tool.SkillLoaded:
-		v.notice("✦ used the skill " + name + " (" + string(use.Tier) + ")")
+		v.notice("✦ used the skill " + name + " (" + use.Tier + ")")
 	case tool.SkillProposed:
 		v.notice("✦ proposed a change to the skill " + name + ": see /proposals")
 	default:

@@ -34,7 +34,7 @@ func (c *Courier) deliver(r *round, letter *post.Letter) (rest time.Duration, er
 		r.failures = 0
 		return r.gap(letter.Address), c.noteSent(letter, id, letter.Parts == len(parts)-1)
 	case c.ctx.Err() != nil:
-		return 0, nil
+		return 0, nil //nolint:nilerr // the letter waits for the next courier
 	case fault == chat.Closed:
 		return r.gap(letter.Address), c.store.Mark(letter, post.Held, failure.Error())
 	case fault == chat.Refused || time.Since(letter.Created) > patience && r.failures > 8:

@@ -122,7 +122,7 @@ func Named(name string) (chat.Platform, error) {
 		return All()[i], nil
 	}
 	if near := text.Nearest(name, Names()); near != "" {
-		return chat.Platform{}, fmt.Errorf("there is no platform %q; did you mean %s?", text.Line(name, 40), near) //nolint:staticcheck // it is a question
+		return chat.Platform{}, fmt.Errorf("there is no platform %q; did you mean %s?", text.Line(name, 40), near)
 	}
 	return chat.Platform{}, fmt.Errorf("there is no platform %q; they are %s", text.Line(name, 40), strings.Join(Names(), ", "))
 }

@@ -71,7 +71,7 @@ func (in *Inbox) Open() ([]*Message, error) {
 		}
 		plain, err := in.seal.Open(nil, nil, sealed, nil)
 		m.Received, m.Lost = time.UnixMilli(received), err != nil || json.Unmarshal(plain, &m.Incoming) != nil
-		return &m, nil
+		return &m, nil //nolint:nilerr // Lost tells of it
 	}, `SELECT seq, platform, chat, id, received, begun, sealed FROM inbox WHERE sealed IS NOT NULL ORDER BY seq`)
 }
 
