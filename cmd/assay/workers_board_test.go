@@ -88,6 +88,10 @@ func TestARemoteTaskIsDoneOnlyWithAGreenCheck(t *testing.T) {
 		t.Error("a run that failed changed the folder")
 	}
 
+	refused := m.remoteTask("rm -rf build")
+	capture(m.command("kanban", "dispatch"))
+	m.wantText(m.wantTask(refused, board.Blocked).Reason, "do not reach a worker", "--remote=false")
+
 	green := m.remoteTask(good+"; mkdir new; echo made > new/file", append(here, "--skill", "tidy")...)
 	m.ok("kanban", "dispatch")
 	task := m.wantTask(green, board.Done)

@@ -72,6 +72,9 @@ func (b *Board) receive(ctx context.Context, task board.Task, errand journal.Err
 		outcome.Report.Conversation = result.Transcripts[0].ID
 	}
 	lines := []string{text.Clip(outcome.Text, board.MaxText/4), fmt.Sprintf("It ran on %s, with %s.", result.Worker, result.Model)}
+	if outcome.Ending == board.Stuck && task.Git == "" { // the worker may have advised a grant
+		lines = append(lines, "Your grants and secrets do not reach a worker. To run it here: assay kanban edit "+task.ID+" --remote=false")
+	}
 	stuck := func(why string) {
 		if lines = append(lines, why); outcome.Ending == board.Finished {
 			outcome.Ending = board.Stuck
