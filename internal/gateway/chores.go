@@ -3,13 +3,13 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/gateway/courier"
 	"github.com/assay-agent/assay/internal/gateway/post"
+	"github.com/assay-agent/assay/internal/idle"
 	"github.com/assay-agent/assay/internal/journal"
 )
 
@@ -47,7 +47,12 @@ func (g *gateway) startChores(ctx context.Context, running *sync.WaitGroup) {
 
 func (g *gateway) keepHouse(ctx context.Context) error {
 	var noted, tidied time.Time
-	for wasBusy := true; courier.Sleep(ctx, sweepEvery); {
+	for wasBusy := true; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-idle.Next(sweepEvery):
+		}
 		now := time.Now().Round(0) // the wall clock, which goes on while a machine sleeps
 		if err := g.courier.Sweep(); err != nil {
 			return err
@@ -58,9 +63,8 @@ func (g *gateway) keepHouse(ctx context.Context) error {
 			g.flood.forget(now)
 			g.sessions.closeStale(now)
 			g.sessions.restQuiet(ctx, now)
-			// The collector would keep what a burst of work needed for minutes.
 			if busy := g.worked.Swap(false); !busy && wasBusy {
-				debug.FreeOSMemory()
+				idle.Shrink()
 				wasBusy = false
 			} else if busy {
 				wasBusy = true
@@ -73,7 +77,6 @@ func (g *gateway) keepHouse(ctx context.Context) error {
 			g.check(g.sendDigest(ctx, now))
 		}
 	}
-	return nil
 }
 
 func (g *gateway) wakeLearning() {

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package idle
+
+// UnmapCode does nothing here.
+func UnmapCode() {}
