@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 )
 
 // Assay builds the binary into dir and returns its path. The working directory
@@ -21,20 +21,21 @@ func Assay(ctx context.Context, dir string) (string, error) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building Assay (run this inside its repository, or pass -assay): %w\n%s", err, out)
 	}
-	// The linker writes through a mapping, which Linux caches in blocks of up to 2 MiB and later maps whole.
-	// A copy is cached as an installed program is, and as the peers are.
-	binary, err := os.ReadFile(linked)
+	return path, errors.Join(Install(linked, path), os.Remove(linked))
+}
+
+// Install copies a program as cp does. How a file was written decides the size of the blocks in which
+// Linux caches and maps it, and so what a process seems to hold: the linker's are up to 2 MiB.
+func Install(from, to string) error {
+	source, err := os.Open(from)
 	if err != nil {
-		return "", err
+		return err
 	}
-	installed, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
+	defer source.Close()
+	copied, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
 	if err != nil {
-		return "", err
+		return err
 	}
-	for block := range slices.Chunk(binary, 32<<10) {
-		if _, err = installed.Write(block); err != nil {
-			break
-		}
-	}
-	return path, errors.Join(err, installed.Close(), os.Remove(linked))
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
 }

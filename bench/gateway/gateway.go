@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assay-agent/assay/bench/build"
 	"github.com/assay-agent/assay/bench/stage"
 	"github.com/assay-agent/assay/internal/gateway/chat/chattest"
 	"github.com/assay-agent/assay/internal/gateway/platform/telegram/telegramtest"
@@ -82,16 +83,14 @@ func (b bench) installAssay() (*gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := os.ReadFile(b.assay)
+	if err := build.Install(b.assay, filepath.Join(folder, "assay")); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(filepath.Join(folder, "assay"))
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(folder, "assay"), os.O_CREATE|os.O_WRONLY, 0o700)
-	if err != nil {
-		return nil, err
-	}
-	_, err = file.Write(program)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil { // until it is on the disk, its pages are dirty
+	if err := errors.Join(file.Sync(), file.Close()); err != nil { // until it is on the disk, its pages are dirty
 		return nil, err
 	}
 	return b.install("Assay", file.Name(), assayConfig, ".assay/config.toml")

@@ -59,6 +59,7 @@ func TestEachMissFailsTheReport(t *testing.T) {
 	for missed, spoil := range map[string]func(results){
 		"":                           func(results) {},
 		"Before any message: anonym": func(r results) { r.idle[0].before.anonymous = 21 },
+		"After a command: private":   func(r results) { r.idle[0].after.private = 21 },
 		"After a command: anonymous": func(r results) { r.idle[1].after.anonymous = 99 },
 		"After a command: CPU":       func(r results) { r.idle[0].after.cpu = 101 * ms },
 		"A guest's message":          func(r results) { r.chats[1].guest = 13 * ms },
@@ -66,7 +67,7 @@ func TestEachMissFailsTheReport(t *testing.T) {
 		"command on its own":         func(r results) { r.chats[1].lone = 13 * ms },
 		"Idle with jobs":             func(r results) { r.chats[1].rest.cpu = 101 * ms },
 	} {
-		ours, theirs := usage{anonymous: 20, cpu: 99 * ms}, usage{anonymous: 100}
+		ours, theirs := usage{anonymous: 20, private: 20, cpu: 99 * ms}, usage{anonymous: 100, private: 100}
 		each := chatsResult{guest: 10 * ms, owner: 10 * ms, lone: 10 * ms, rest: ours}
 		r := results{[]idleResult{{"Assay", ours, ours}, {"Hermes", theirs, theirs}}, []chatsResult{each, each}}
 		spoil(r)

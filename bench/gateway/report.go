@@ -50,6 +50,7 @@ func reportIdle(w io.Writer, ours, theirs idleResult) (targets []stage.Target) {
 		stage.Row(w, state.when+": processes", strconv.Itoa(a.processes), strconv.Itoa(h.processes))
 		targets = append(targets,
 			stage.AtLeast(state.when+": anonymous memory, less than Hermes", "×", h.anonymous/a.anonymous, memoryRatio),
+			stage.AtLeast(state.when+": private memory, less than Hermes", "×", h.private/a.private, memoryRatio),
 			stage.AtMost(state.when+": CPU a minute", " s", a.cpu.Seconds(), idleCPU))
 	}
 	fmt.Fprintln(w)
