@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/assay-agent/assay/internal/journal"
@@ -66,11 +67,21 @@ func (a *Agent) Run(ctx context.Context, conversation *Conversation, request jou
 
 	ctx, cancel := a.Limits.deadline(context.WithValue(ctx, turnKey{}, turn))
 	defer cancel()
-	if err = turn.begin(ctx); err == nil {
-		err = turn.loop(ctx)
-	}
-	turn.conclude(ctx, err)
+	turn.conclude(ctx, turn.take(ctx))
 	return turn
+}
+
+// take ends only this turn on a fault, since others may be running beside it.
+func (t *Turn) take(ctx context.Context) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal fault: %v", fault)
+		}
+	}()
+	if err := t.begin(ctx); err != nil {
+		return err
+	}
+	return t.loop(ctx)
 }
 
 func (t *Turn) loop(ctx context.Context) error {

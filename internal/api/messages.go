@@ -149,9 +149,9 @@ func readImage(param, url string) (llm.Image, error) {
 	if err != nil {
 		return llm.Image{}, invalid(param, "the image is not in base64: %v.", err)
 	}
-	image, err := app.ImageOf(data)
+	image, err := app.PictureIn(data)
 	if err != nil {
-		return image, invalid(param, "the image cannot be used: %v.", err)
+		return image, invalid(param, "the image %v. Give a PNG, JPEG, GIF or WebP of at most 5 MiB.", err)
 	}
 	return image, nil
 }

@@ -83,12 +83,8 @@ func (a *App) OpenAPI(ctx context.Context, options APIOptions) (*APIDesk, error)
 }
 
 func (h Home) apiWorkspace(given string) (string, error) {
-	name := "api"
-	if profile := h.ProfileName(); profile != DefaultProfile {
-		name += "-" + profile
-	}
 	const advice = "Give --workspace a folder that holds only what the agent may change."
-	folder, err := expandPath(cmp.Or(given, filepath.Join(jobFolder(journal.Job{ID: name}), "..", "..", name)))
+	folder, err := expandPath(cmp.Or(given, h.ownDataFolder("api")))
 	if err == nil {
 		err = os.MkdirAll(folder, 0o700)
 	}

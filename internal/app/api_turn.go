@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -235,12 +233,3 @@ func (p seatPrompter) Prompt(ctx context.Context, call tool.Call, reason string)
 
 // CompileSchema checks a JSON Schema that a client sent.
 func CompileSchema(source []byte) (*Schema, error) { return schema.Compile(string(source)) }
-
-// ImageOf checks a picture that a client sent.
-func ImageOf(data []byte) (llm.Image, error) {
-	image := llm.Image{MediaType: http.DetectContentType(data), Data: data}
-	if len(data) > maxImageBytes || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType) {
-		return image, fmt.Errorf("it is %d bytes of %s, and must be a PNG, JPEG, GIF or WebP of at most 5 MiB", len(data), image.MediaType)
-	}
-	return image, nil
-}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/idle"
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/work/board"
@@ -137,8 +138,6 @@ func (a *App) RunBoard(ctx context.Context, news func(string)) error {
 		return nil
 	}
 	a = a.Fork()
-	poll := time.NewTicker(boardPoll)
-	defer poll.Stop()
 	for {
 		if _, err := os.Stat(a.Home.board()); !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -146,7 +145,7 @@ func (a *App) RunBoard(ctx context.Context, news func(string)) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-poll.C:
+		case <-time.After(idle.Until(boardPoll)):
 		}
 	}
 	b, err := a.OpenBoard()
@@ -164,8 +163,6 @@ func (b *Board) Serve(ctx context.Context, news func(string)) {
 }
 
 func (d *dispatcher) stay(ctx context.Context) {
-	poll := time.NewTicker(boardPoll)
-	defer poll.Stop()
 	var seen int64
 	var looked time.Time
 	var trouble string
@@ -187,7 +184,7 @@ func (d *dispatcher) stay(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-poll.C:
+		case <-time.After(idle.Until(boardPoll)):
 		case run := <-d.ended:
 			if d.busy, looked = d.busy-1, (time.Time{}); run.Task.Status == board.Ready {
 				resting[run.Task.ID] = time.Now()

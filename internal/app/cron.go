@@ -90,9 +90,8 @@ func (a *App) EditJob(ctx context.Context, folder, ref string, edit JobEdit) (Jo
 // PauseJob holds a job back.
 func (a *App) PauseJob(ref string) (Job, error) {
 	return a.changeJob(ref, func(job *Job) error {
-		if job.Pause(); job.Author == journal.JobByAgent {
-			job.Author = journal.JobByUser // so that the agent cannot resume it unasked
-		}
+		job.Pause()
+		job.UserPaused = job.Author == journal.JobByAgent
 		return nil
 	})
 }
@@ -200,9 +199,5 @@ func jobFolder(job journal.Job) string {
 	if job.Workdir != "" {
 		return job.Workdir
 	}
-	data := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data, _ = expandPath("~/.local/share") // with no home folder, making it fails and says why
-	}
-	return filepath.Join(data, "assay", "jobs", filepath.Base("/"+job.ID))
+	return dataFolder("jobs", filepath.Base("/"+job.ID))
 }

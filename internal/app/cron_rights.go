@@ -29,6 +29,8 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 		reasons = slices.Insert(reasons, 0, "is yours")
 	} else if action == "pause" {
 		return "", nil
+	} else if before.UserPaused {
+		reasons = slices.Insert(reasons, 0, "you have paused")
 	}
 	if len(reasons) == 0 {
 		return "", nil
@@ -51,7 +53,7 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 
 // sameWork reports whether two versions differ only in name, timing and hold.
 func sameWork(a, b journal.Job) bool {
-	b.Name, b.Author, b.Hold = a.Name, a.Author, a.Hold
+	b.Name, b.Author, b.Hold, b.UserPaused = a.Name, a.Author, a.Hold, a.UserPaused
 	b.Schedule, b.Zone, b.Anchor, b.Since, b.StopAfter, b.RanBefore = a.Schedule, a.Zone, a.Anchor, a.Since, a.StopAfter, a.RanBefore
 	return sameJSON(a, b)
 }

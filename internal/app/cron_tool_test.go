@@ -129,11 +129,13 @@ func TestTheAgentsJobsKeepToTheirConversation(t *testing.T) {
 	s.toolsets = nil
 
 	// What the user has touched is no longer the agent's to change.
-	must(s.PauseJob("own"))
+	if paused := must(s.PauseJob("own")); paused.Author != journal.JobByAgent {
+		t.Error("a pause lifted the limits on the agent's job")
+	}
 	must(s.AddGrant(journal.Grant{Job: "new", Commands: []string{"git push *"}}))
 	asker := &answering{answer: tool.No}
 	for args, reason := range map[string]string{
-		`{"action":"resume","job_id":"own"}`: "is yours", `{"action":"run","job_id":"granted"}`: "FEED_TOKEN", `{"action":"update","job_id":"new","prompt":"Push."}`: "git push *",
+		`{"action":"resume","job_id":"own"}`: "you have paused", `{"action":"run","job_id":"granted"}`: "FEED_TOKEN", `{"action":"update","job_id":"new","prompt":"Push."}`: "git push *",
 	} {
 		if result := s.call(User{Prompter: asker}, args); result.Status != tool.StatusRefused || !strings.Contains(asker.asked, reason) {
 			t.Errorf("%s gave %+v after asking %q", args, result, asker.asked)

@@ -131,15 +131,7 @@ func (a *App) GatewayRunning() bool { return a.Home.GatewayProcess() != 0 }
 
 // ChatWorkspace is the folder that holds the chats' folders. It is outside the home, which the sandbox hides.
 func (a *App) ChatWorkspace() (string, error) {
-	data := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data = "~/.local/share"
-	}
-	name := "chats"
-	if a.Home.Dir != a.Home.Root() {
-		name += "-" + a.Home.ProfileName()
-	}
-	dir, err := expandPath(cmp.Or(a.Config.Gateway.Workspace, filepath.Join(data, "assay", name)))
+	dir, err := expandPath(cmp.Or(a.Config.Gateway.Workspace, a.Home.ownDataFolder("chats")))
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -55,6 +55,23 @@ func newHome(dir string, operator Operator, keyring secret.Keyring) Home {
 	return h
 }
 
+// dataFolder names a place where the agent works. It is outside the home, which the sandbox hides.
+func dataFolder(names ...string) string {
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		data, _ = expandPath("~/.local/share") // with no home folder, making it fails and says why
+	}
+	return filepath.Join(append([]string{data, "assay"}, names...)...)
+}
+
+// ownDataFolder is dataFolder, with one for each profile.
+func (h Home) ownDataFolder(name string) string {
+	if profile := h.ProfileName(); profile != DefaultProfile {
+		name += "-" + profile
+	}
+	return dataFolder(name)
+}
+
 // expandPath makes a path absolute. No shell expands the ~ in a service file or after an =.
 func expandPath(path string) (string, error) {
 	if path == "~" || strings.HasPrefix(path, "~/") {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/assay-agent/assay/internal/idle"
 )
 
 const (
-	queueTick = 5 * time.Second
+	queueTick = 6 * time.Second
 
 	// queueRest is the longest between two looks for work. A new day's allowance, or a case that was copied in, writes no entry.
 	queueRest = time.Hour
@@ -21,7 +23,7 @@ func (a *App) RunQueue(ctx context.Context, news func(string)) error {
 	q := queueWatch{App: a.Fork(), news: news}
 	for told := []string(nil); ; {
 		failures, tried, err := q.look(ctx)
-		wait := queueTick
+		wait := idle.Until(queueTick)
 		if err != nil && ctx.Err() == nil {
 			failures, tried, wait = append(failures, a.Home.secrets.Text("Could not do the background work: "+err.Error())), true, queueRetry
 		}

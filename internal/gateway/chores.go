@@ -51,7 +51,7 @@ func (g *gateway) keepHouse(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-idle.Next(sweepEvery):
+		case <-time.After(idle.Until(sweepEvery)):
 		}
 		now := time.Now().Round(0) // the wall clock, which goes on while a machine sleeps
 		if err := g.courier.Sweep(); err != nil {

@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-// Next fires at the next multiple of period on the wall clock. Loops that poll with it wake
+// Until is the time to the next multiple of period on the wall clock. Loops that poll by it wake
 // together, and waking costs more than their polls do.
-func Next(period time.Duration) <-chan time.Time {
+func Until(period time.Duration) time.Duration {
 	now := time.Now()
-	return time.After(now.Truncate(period).Add(period).Sub(now))
+	return now.Truncate(period).Add(period).Sub(now)
 }
 
 // Shrink gives back what a burst of work needed: the free heap, which the collector would keep for minutes, and the code.

@@ -7,11 +7,12 @@ const TopicJobs Topic = "jobs"
 
 // Job is one version of a scheduled job. The latest holds.
 type Job struct {
-	ID      string    `json:"id"`
-	Name    string    `json:"name"`
-	Author  JobAuthor `json:"author"` // of this version
-	Hold    JobHold   `json:"hold,omitempty"`
-	Removed bool      `json:"removed,omitempty"`
+	ID         string    `json:"id"`
+	Name       string    `json:"name"`
+	Author     JobAuthor `json:"author"` // of this version
+	Hold       JobHold   `json:"hold,omitempty"`
+	UserPaused bool      `json:"user_paused,omitempty"` // it is the agent's, which cannot resume it unasked
+	Removed    bool      `json:"removed,omitempty"`
 
 	Schedule  string    `json:"schedule"`
 	Zone      string    `json:"timezone"`

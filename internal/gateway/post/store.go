@@ -6,11 +6,9 @@ import (
 	"database/sql"
 	_ "embed"
 	"fmt"
-	"net/url"
 	"time"
 
-	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
+	"github.com/assay-agent/assay/internal/sqlfile"
 )
 
 //go:embed schema.sql
@@ -35,35 +33,12 @@ type Store struct {
 
 // Open opens the file at path, creating it if need be.
 func Open(path string) (*Store, error) {
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)", "foreign_keys(1)", "secure_delete(1)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, OmitHost: true, RawQuery: settings.Encode()}).String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
+	db, err := sqlfile.Open(path, schema, formatVersion, "secure_delete(1)")
 	s := &Store{path: path, db: db, now: time.Now}
-	if err := s.setUp(); err != nil {
-		_ = db.Close()
+	if err != nil {
 		return nil, s.explain(err)
 	}
 	return s, nil
-}
-
-func (s *Store) setUp() error {
-	lock := flock.New(s.path + ".setup")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	var version int
-	if err := s.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version == formatVersion {
-		return err
-	}
-	if version != 0 {
-		return fmt.Errorf("it has format %d, which needs a newer Assay", version)
-	}
-	_, err := s.db.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT;", schema, formatVersion))
-	return err
 }
 
 // Close closes the file.

@@ -133,6 +133,6 @@ func (j *Job) Pause() { j.Hold = journal.HoldPaused }
 // Resume enables a job from now on.
 func (j *Job) Resume(now time.Time) {
 	if j.Hold != "" {
-		j.Hold, j.Since = "", now
+		j.Hold, j.UserPaused, j.Since = "", false, now
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/idle"
 	"github.com/assay-agent/assay/internal/journal"
 )
 
@@ -73,7 +74,7 @@ func (s *Scheduler) loop(ctx context.Context, until time.Time, trouble func(erro
 		}
 	}
 	for timer := time.NewTimer(poll); ctx.Err() == nil; {
-		now, wait := s.Store.Now().Round(0), poll // by the wall clock
+		now, wait := s.Store.Now().Round(0), idle.Until(poll) // by the wall clock
 		if err := s.refresh(); err != nil {
 			trouble(err)
 			wait = retry
