@@ -90,9 +90,8 @@ func (a *App) EditJob(ctx context.Context, folder, ref string, edit JobEdit) (Jo
 // PauseJob holds a job back.
 func (a *App) PauseJob(ref string) (Job, error) {
 	return a.changeJob(ref, func(job *Job) error {
-		if job.Pause(); job.Author == journal.JobByAgent {
-			job.Author = journal.JobByUser // so that the agent cannot resume it unasked
-		}
+		job.Pause()
+		job.UserPaused = job.Author == journal.JobByAgent
 		return nil
 	})
 }
@@ -127,6 +126,12 @@ func (a *App) changeJob(ref string, change func(*Job) error) (Job, error) {
 
 // editJob applies an edit, and checks what it names on this machine.
 func (a *App) editJob(ctx context.Context, job *Job, folder string, edit JobEdit) (err error) {
+	if edit.Monitor != nil && cron.IsURL(*edit.Monitor) {
+		if err := a.Home.unlock(); err != nil {
+			return err
+		}
+		edit.Monitor = new(a.Home.maskVariables(*edit.Monitor))
+	}
 	if err := a.Jobs().Apply(job, edit); err != nil {
 		return err
 	}
@@ -194,9 +199,5 @@ func jobFolder(job journal.Job) string {
 	if job.Workdir != "" {
 		return job.Workdir
 	}
-	data := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data, _ = expandPath("~/.local/share") // with no home folder, making it fails and says why
-	}
-	return filepath.Join(data, "assay", "jobs", filepath.Base("/"+job.ID))
+	return dataFolder("jobs", filepath.Base("/"+job.ID))
 }

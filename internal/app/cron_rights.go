@@ -21,11 +21,16 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 	if err != nil {
 		return "", err
 	}
+	if after.Author != journal.JobByAgent && slices.ContainsFunc(cron.Scripts(after), func(script string) bool { return !slices.Contains(cron.Scripts(before), script) }) {
+		gains = append(gains, "runs its scripts as yours, past your deny patterns")
+	}
 	reasons := slices.Concat(gains, t.doubts(after))
 	if after.Author != journal.JobByAgent {
 		reasons = slices.Insert(reasons, 0, "is yours")
 	} else if action == "pause" {
 		return "", nil
+	} else if before.UserPaused {
+		reasons = slices.Insert(reasons, 0, "you have paused")
 	}
 	if len(reasons) == 0 {
 		return "", nil
@@ -48,7 +53,7 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 
 // sameWork reports whether two versions differ only in name, timing and hold.
 func sameWork(a, b journal.Job) bool {
-	b.Name, b.Author, b.Hold = a.Name, a.Author, a.Hold
+	b.Name, b.Author, b.Hold, b.UserPaused = a.Name, a.Author, a.Hold, a.UserPaused
 	b.Schedule, b.Zone, b.Anchor, b.Since, b.StopAfter, b.RanBefore = a.Schedule, a.Zone, a.Anchor, a.Since, a.StopAfter, a.RanBefore
 	return sameJSON(a, b)
 }

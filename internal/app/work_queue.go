@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/assay-agent/assay/internal/idle"
 )
 
 const (
-	queueTick = 5 * time.Second
+	queueTick = 6 * time.Second
 
 	// queueRest is the longest between two looks for work. A new day's allowance, or a case that was copied in, writes no entry.
 	queueRest = time.Hour
@@ -21,11 +23,8 @@ func (a *App) RunQueue(ctx context.Context, news func(string)) error {
 	q := queueWatch{App: a.Fork(), news: news}
 	for told := []string(nil); ; {
 		failures, tried, err := q.look(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
-		wait := queueTick
-		if err != nil {
+		wait := idle.Until(queueTick)
+		if err != nil && ctx.Err() == nil {
 			failures, tried, wait = append(failures, a.Home.secrets.Text("Could not do the background work: "+err.Error())), true, queueRetry
 		}
 		for _, failure := range slices.Compact(slices.Clone(failures)) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/gateway/chat"
 	"github.com/assay-agent/assay/internal/gateway/courier"
@@ -27,6 +28,9 @@ func laneKey(platform string, event chat.Incoming) string {
 	return strings.Join([]string{platform, event.Address.Chat, event.Address.Thread, event.Sender.ID}, "\x00")
 }
 
+// staleAfter is when a message is too old to act on unasked. It may be from a backup, and have been done since.
+const staleAfter = 24 * time.Hour
+
 // resume takes up what the last gateway left. Work that had begun is reported, and never run again.
 func (g *gateway) resume() error {
 	messages, err := g.inbox.Open()
@@ -35,7 +39,11 @@ func (g *gateway) resume() error {
 		switch l := g.links[m.Platform]; {
 		case m.Begun || m.Lost:
 			err = errors.Join(err, g.inbox.Answer([]*post.Message{m}, g.address(m, post.Letter{Text: interrupted(m)})...))
-		case l != nil && l.Adapter != nil:
+		case l == nil || l.Adapter == nil:
+		case time.Since(m.Received) > staleAfter:
+			err = errors.Join(err, g.inbox.Answer([]*post.Message{m}, g.address(m, post.Letter{
+				Text: "I was away for over a day, so I have left " + quote(m) + " alone. Send it again if you still want it."})...))
+		default:
 			waiting = append(waiting, m)
 		}
 	}
@@ -50,13 +58,17 @@ func (g *gateway) resume() error {
 	return g.courier.Sweep()
 }
 
+func quote(m *post.Message) string {
+	if m.Text == "" {
+		return "your message"
+	}
+	return "“" + text.Line(m.Text, 120) + "”"
+}
+
 func interrupted(messages ...*post.Message) string {
 	quoted := make([]string, len(messages))
 	for i, m := range messages {
-		quoted[i] = "your message"
-		if m.Text != "" {
-			quoted[i] = "“" + text.Line(m.Text, 120) + "”"
-		}
+		quoted[i] = quote(m)
 	}
 	return fmt.Sprintf("I was interrupted while working on %s. Part of it may be done, and nothing has been run again. Tell me if I should go on.", strings.Join(quoted, " and "))
 }
@@ -64,7 +76,8 @@ func interrupted(messages ...*post.Message) string {
 // dispatch acts at once on what concerns the turn under way, and queues the rest.
 func (g *gateway) dispatch(m *post.Message, rank pairing.Rank) {
 	x := g.newExchange(m, rank)
-	if q := g.asked(x.key); q != nil && x.answers(q) {
+	q := g.asked(x.key)
+	if q != nil && x.answers(q) {
 		x.close(g.work)
 		return
 	}
@@ -72,6 +85,9 @@ func (g *gateway) dispatch(m *post.Message, rank pairing.Rank) {
 		x.fail(survive(func() error { return x.obey(g.work, c) }))
 		x.close(g.work)
 		return
+	}
+	if q != nil {
+		x.remind(q)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -159,30 +175,37 @@ func (g *gateway) takeTurn(ctx context.Context, rank pairing.Rank) (release func
 	return release, ok
 }
 
+// join takes the message at the head of the lane into the turn, if it fits. Otherwise it returns nil.
+func (x *exchange) join(fits func(*post.Message) bool) *post.Message {
+	g := x.g
+	g.mu.Lock()
+	l := g.lanes[x.key]
+	if len(l.waiting) == 0 || !fits(l.waiting[0]) {
+		g.mu.Unlock()
+		return nil
+	}
+	m := l.waiting[0]
+	l.waiting = l.waiting[1:]
+	g.mu.Unlock()
+	// Until that is stored the model must not see it: after a crash it would be taken a second time.
+	for failures := 0; g.inbox.Begin(m) != nil; failures++ {
+		if !courier.Sleep(g.work, courier.Backoff(failures)) {
+			return nil
+		}
+	}
+	x.joined = append(x.joined, m)
+	return m
+}
+
 // steering takes the plain messages at the head of a lane, for the turn under way.
 func (x *exchange) steering() (said []string) {
-	g := x.g
 	if rank, err := x.link.rank(x.Incoming); err != nil || rank != x.rank {
 		return nil
 	}
-	for {
-		g.mu.Lock()
-		l := g.lanes[x.key]
-		if len(l.waiting) == 0 || !steers(l.waiting[0]) {
-			g.mu.Unlock()
-			return said
-		}
-		m := l.waiting[0]
-		l.waiting = l.waiting[1:]
-		g.mu.Unlock()
-		// Until that is stored the model must not see it: after a crash it would be taken a second time.
-		for failures := 0; g.inbox.Begin(m) != nil; failures++ {
-			if !courier.Sleep(g.work, courier.Backoff(failures)) {
-				return said
-			}
-		}
-		x.joined, said = append(x.joined, m), append(said, strings.TrimPrefix(m.Text, "/steer "))
+	for m := x.join(steers); m != nil; m = x.join(steers) {
+		said = append(said, strings.TrimPrefix(m.Text, "/steer "))
 	}
+	return said
 }
 
 func steers(m *post.Message) bool {

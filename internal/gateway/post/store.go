@@ -6,11 +6,9 @@ import (
 	"database/sql"
 	_ "embed"
 	"fmt"
-	"net/url"
 	"time"
 
-	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
+	"github.com/assay-agent/assay/internal/sqlfile"
 )
 
 //go:embed schema.sql
@@ -20,8 +18,9 @@ const formatVersion = 1
 
 // How long things are kept.
 const (
-	keepIDs     = 8 * 24 * time.Hour // WhatsApp repeats an event for seven days
-	keepReplies = time.Hour          // a platform may still report that one was not delivered
+	keepIDs     = 8 * 24 * time.Hour   // WhatsApp repeats an event for seven days
+	keepEvents  = 365 * 24 * time.Hour // of webhooks: GitHub's signature has no time, so only the id stops a replay
+	keepReplies = time.Hour            // a platform may still report that one was not delivered
 	keepLetters = 30 * 24 * time.Hour
 )
 
@@ -34,35 +33,12 @@ type Store struct {
 
 // Open opens the file at path, creating it if need be.
 func Open(path string) (*Store, error) {
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)", "foreign_keys(1)", "secure_delete(1)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, OmitHost: true, RawQuery: settings.Encode()}).String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
+	db, err := sqlfile.Open(path, schema, formatVersion, "secure_delete(1)")
 	s := &Store{path: path, db: db, now: time.Now}
-	if err := s.setUp(); err != nil {
-		_ = db.Close()
+	if err != nil {
 		return nil, s.explain(err)
 	}
 	return s, nil
-}
-
-func (s *Store) setUp() error {
-	lock := flock.New(s.path + ".setup")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	var version int
-	if err := s.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version == formatVersion {
-		return err
-	}
-	if version != 0 {
-		return fmt.Errorf("it has format %d, which needs a newer Assay", version)
-	}
-	_, err := s.db.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT;", schema, formatVersion))
-	return err
 }
 
 // Close closes the file.
@@ -73,11 +49,11 @@ func (s *Store) Tidy() error {
 	before := func(age time.Duration) int64 { return s.now().Add(-age).UnixMilli() }
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`
-			DELETE FROM inbox WHERE received < ?1 AND sealed IS NULL;
+			DELETE FROM inbox WHERE received < ?1 AND sealed IS NULL AND (platform != 'webhook' OR received < ?4);
 			DELETE FROM outbox WHERE updated < ?2;
 			UPDATE outbox SET data = NULL, letter = iif(batch = '', json_remove(letter, '$.text'), letter)
 			WHERE updated < ?3 AND state IN ('sent', 'failed') AND (data IS NOT NULL OR batch = '' AND letter -> '$.text' IS NOT NULL)`,
-			before(keepIDs), before(keepLetters), before(keepReplies))
+			before(keepIDs), before(keepLetters), before(keepReplies), before(keepEvents))
 		return err
 	})
 }

@@ -34,6 +34,7 @@ func TestWalksOnlySignedBatchesForItsNumber(t *testing.T) {
 	}
 	body := []byte(`{"entry":[` + entry("7", `{"id":"x","from":"1555","text":{"body":"to another number"}}`) + "," +
 		entry(whatsapptest.Number, `{"id":"a","from":"1555","text":{"body":"no user id"}},
+			{"id":"x","from":"1555","timestamp":"1700000000","text":{"body":"overheard long ago"}},
 			{"id":"b","from":"1555","from_user_id":"US.1","context":{"forwarded":true},"text":{"body":"/approve"}},
 			{"id":"x","from":"1555","reaction":{"emoji":"x"}}, {"id":"x","from":"1555","group_id":"g","text":{"body":"in a group"}}`) + "," +
 		entry(whatsapptest.Number, `{"id":"c","from":"1555","context":{"frequently_forwarded":true},"audio":{"id":"9","voice":true}},
@@ -46,10 +47,10 @@ func TestWalksOnlySignedBatchesForItsNumber(t *testing.T) {
 	if got != "401 401 413 200" {
 		t.Errorf("the statuses are %s", got)
 	}
-	at, from := chat.Address{Chat: "1555"}, chat.Sender{ID: "1555"}
+	at, from := chat.Address{Chat: "1555"}, chat.Sender{ID: "1555", Alias: "1555"}
 	want := []chat.Incoming{
 		{ID: "a", Address: at, Sender: from, Text: "no user id"},
-		{ID: "b", Address: chat.Address{Chat: "US.1"}, Sender: chat.Sender{ID: "US.1"}, Quoted: "/approve"},
+		{ID: "b", Address: chat.Address{Chat: "US.1"}, Sender: chat.Sender{ID: "US.1", Alias: "1555"}, Quoted: "/approve"},
 		{ID: "c", Address: at, Sender: from, Files: []chat.Attachment{{Ref: "9"}}},
 		{ID: "d", Address: at, Sender: from, Quoted: "Location: 1.5, -2 Home"},
 	}
