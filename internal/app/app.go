@@ -82,6 +82,7 @@ func (h Home) openLibrary() *skill.Library {
 
 // Close closes the home.
 func (a *App) Close() error {
+	a.Home.servers.Close()
 	if a.outside != nil {
 		a.outside.Close()
 	}

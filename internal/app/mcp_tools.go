@@ -83,11 +83,8 @@ func (h Home) login(server config.MCPServer) *mcp.Login {
 	return &mcp.Login{Secrets: h.secrets, Server: strings.ReplaceAll(server.Name, "-", "_"), URL: server.URL, Lock: h.serverCache(server.Name) + ".lock"}
 }
 
-// servedToolset returns the toolset that mcp, mcp-SERVER or a server's bare name stands for, or "".
+// servedToolset returns the toolset that mcp-SERVER or a server's bare name stands for, or "".
 func (a *App) servedToolset(name string) string {
-	if name == tool.ServedToolset {
-		return name
-	}
 	for _, set := range []string{name, tool.ServedToolset + "-" + name} {
 		if slices.ContainsFunc(a.Config.MCPServers, func(s config.MCPServer) bool { return strings.EqualFold(set, tool.ServedToolset+"-"+s.Name) }) {
 			return set

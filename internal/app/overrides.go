@@ -95,7 +95,7 @@ func (a *App) narrow(all *tool.Set) *tool.Set {
 		return all
 	}
 	return all.Keeping(func(name string) bool {
-		return tool.ToolsetOf(name) == "" && !tool.IsServed(name) || slices.ContainsFunc(a.toolsets, func(set string) bool { return inToolset(name, set) })
+		return tool.ToolsetOf(name) == "" || slices.ContainsFunc(a.toolsets, func(set string) bool { return inToolset(name, set) })
 	})
 }
 

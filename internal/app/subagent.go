@@ -73,6 +73,7 @@ func (sub *subagent) mayUse(name string) bool {
 	asked := sub.order.Toolsets == nil || slices.ContainsFunc(sub.order.Toolsets, func(set string) bool { return inToolset(name, set) })
 	switch tool.ToolsetOf(name) {
 	case "terminal", "file", "session_search", "todo", "web", "vision":
+	case tool.ServedToolset:
 	case "skills":
 		asked = asked && name != "skill_manage"
 	case "delegation":

@@ -58,7 +58,7 @@ func grantsCommand(c *console) *cobra.Command {
 	flags.StringArrayVar(&wanted.Secrets, "secret", nil, "give commands the secret of this `NAME`")
 	flags.StringArrayVar(&wanted.Hosts, "host", nil, "approve commands run on `HOST` by ssh; with --secret, send the secret only there")
 	flags.StringArrayVar(&wanted.Paths, "path", nil, "make `PATH` writable")
-	flags.StringArrayVar(&wanted.Commands, "command", nil, "approve commands that match `PATTERN`")
+	flags.StringArrayVar(&wanted.Commands, "command", nil, "approve commands, or MCP tools, that match `PATTERN`")
 
 	remove := &cobra.Command{
 		Use: "rm ID", Aliases: []string{"remove"}, Short: "Take a grant back", Example: "  assay grants rm 2",

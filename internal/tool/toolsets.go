@@ -28,6 +28,7 @@ var toolsets = [...]struct{ name, tools string }{
 	{"image_gen", "image_generate"},
 	{"tts", "text_to_speech"},
 	{"computer_use", "computer_use"},
+	{ServedToolset, ServedPrefix + "*"},
 	{"debugging", "terminal process read_file write_file patch search_files web_search web_extract"},
 	{"safe", "web_search web_extract vision_analyze image_generate"},
 }
@@ -52,6 +53,9 @@ func InToolset(name string) []string {
 
 // ToolsetOf is the toolset that a tool belongs to, or "".
 func ToolsetOf(tool string) string {
+	if IsServed(tool) {
+		return ServedToolset
+	}
 	if strings.HasPrefix(tool, boardPrefix) {
 		return "kanban"
 	}

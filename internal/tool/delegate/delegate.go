@@ -180,7 +180,7 @@ func (t taskArgs) order(share agent.Limits) (Order, error) {
 		order.Limits.Steps = min(t.MaxIterations, cmp.Or(share.Steps, t.MaxIterations))
 	}
 	for _, name := range t.Toolsets {
-		if tool.InToolset(name) == nil {
+		if tool.InToolset(name) == nil && !strings.HasPrefix(name, tool.ServedToolset+"-") {
 			return order, fmt.Errorf("names the toolset %q; the toolsets are %s", text.Line(name, 40), strings.Join(tool.ToolsetNames(), ", "))
 		}
 		order.Toolsets = append(order.Toolsets, name)
