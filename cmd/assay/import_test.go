@@ -153,10 +153,11 @@ func (n *newcomer) furnish() {
 // holdings is what a home has, less the ids and times that differ from one import to another.
 func (n *newcomer) holdings() map[string][]string {
 	type item struct {
-		Name, Text, Title, Tier, Owner, Platform string
-		Commands                                 []string
-		Turns, Loads                             int
-		Enabled                                  bool
+		Name, Text, Title, Tier, Platform string
+		Owner                             any // a skill's is a word, and a paired user's is true or false
+		Commands                          []string
+		Turns, Loads                      int
+		Enabled                           bool
 	}
 	all := map[string][]string{}
 	for _, name := range []string{"config.toml", "SOUL.md", "memories/USER.md"} {
