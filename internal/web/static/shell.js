@@ -44,7 +44,8 @@ export const login = (problem, entered) =>
 
 /** @param {boolean} [open] */
 function openMenu(open) {
-  document.querySelector(".top .tool")?.setAttribute("aria-expanded", String(document.body.classList.toggle("menu-open", open)));
+  const isOpen = document.body.classList.toggle("menu-open", open);
+  document.querySelector(".top .tool")?.setAttribute("aria-expanded", String(isOpen));
 }
 
 /** @param {Api.Identity} who @param {HTMLElement} main */
