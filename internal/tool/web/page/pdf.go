@@ -24,11 +24,12 @@ func readPDF(body []byte) (string, error) {
 		body = body[:end+len("%%EOF")]
 	}
 	file, err := pdf.NewReader(bytes.NewReader(body), int64(len(body)))
-	if errors.Is(err, pdf.ErrInvalidPassword) {
+	switch {
+	case errors.Is(err, pdf.ErrInvalidPassword):
 		return "", Unreadable("The PDF is locked with a password.")
-	} else if err != nil {
+	case err != nil:
 		return "", Unreadable("The PDF is damaged, cut short, or encrypted in a way that cannot be read.")
-	} else if file.NumPage() > maxPages {
+	case file.NumPage() > maxPages:
 		return "", Unreadable(fmt.Sprintf("The PDF has more than %d pages, the limit.", maxPages))
 	}
 	var all strings.Builder
