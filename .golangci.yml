@@ -28,7 +28,7 @@ linters:
     depguard:
       rules:
         only-surfaces-import-app:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/api/**", "!**/internal/gateway/*.go"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/api/**", "!**/internal/tui/**", "!**/internal/web/**", "!**/internal/acp/**", "!**/internal/gateway/*.go"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/app, desc: app wires the parts; they do not know it }
             - { pkg: github.com/assay-agent/assay/internal/cli, desc: nothing depends on a surface }
@@ -69,7 +69,7 @@ linters:
             - { pkg: github.com/assay-agent/assay/internal/sandbox, desc: surfaces run nothing themselves }
         # The exceptions run what the user set up, or write where the sandbox must not.
         only-the-helper-runs-commands:
-          files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/skill/fetch/**", "!**/internal/gateway/service/**", "!**/internal/tool/mcp/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/memory/brain/**", "!**/internal/skill/fetch/**", "!**/internal/gateway/service/**", "!**/internal/tool/mcp/**", "!**/internal/tool/browser/**", "!**/internal/tool/web/page/**", "!**/internal/sandbox/**", "!**/internal/secret/manager/**", "!**/gen/**", "!**/testdata/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: commands run in the helper process }
         no-templates-in-the-binary:

@@ -205,6 +205,8 @@ func TestWhatIsWrittenAfterReadingTheWebSaysSo(t *testing.T) {
 	s.turn(nil, `delegate_task {"goal": "Read the table."}`, readTides, `say => ^<untrusted-\w+ .*SITE/tides.*So much`, note("Ferries wait for high water.", marked))
 	s.turn(nil, `session_search {"query": "06:10 Port High"} => ^<untrusted-`, note("Bergen is wet.", marked))
 	s.shows(afterReading, "skills", "log", "ebb")
+	s.shows(afterReading, "skills", "why", "ebb")
+	s.shows(afterReading, "memory", "why", "Oslo floods")
 	s.shows(recordsTides, "skills", "why", "ebb", "--json")
 	s.shows(recordsTides, "memory", "why", "Oslo floods", "--json")
 	if strings.Contains(s.ok("memory", "why", "Gulls", "--json"), "untrusted") || strings.Contains(s.ok("directives", "list"), "force") {
@@ -308,8 +310,8 @@ func TestTheBrowserFillsInAFormAndDiesWithAssay(t *testing.T) {
 		t.Errorf("the screenshot is %+v, %v", size, err)
 	}
 	s.eventually("Chromium has ended", func() bool { return len(s.chromiums()) == 0 })
-	if left, _ := filepath.Glob(filepath.Join(s.home, "cache", "browser", strconv.Itoa(killed.Process.Pid)+"-*")); len(left) > 0 {
-		t.Errorf("the killed run's profile is still there: %s", left)
+	if left, _ := filepath.Glob(filepath.Join(s.home, "cache", "browser", "*")); len(left) > 0 {
+		t.Errorf("profiles are left: %s", left)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/assay-agent/assay/internal/memory/notes"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool"
+	"github.com/assay-agent/assay/internal/tool/browser"
 	"github.com/assay-agent/assay/internal/tool/clarify"
 	"github.com/assay-agent/assay/internal/tool/delegate"
 	"github.com/assay-agent/assay/internal/tool/files"
@@ -41,6 +42,7 @@ type Session struct {
 	user         User
 	desk         *kanban.Desk
 	role         *role
+	browser      *browser.Browser // nil if there is none
 
 	// What its subagents are made from.
 	crew       *delegate.Crew
@@ -230,4 +232,7 @@ func (s *Session) Send(ctx context.Context, input Input, emit func(agent.Event))
 }
 
 // Close ends the session, and returns the background commands that this stopped.
-func (s *Session) Close() (stopped []string) { return s.helper.Close() }
+func (s *Session) Close() (stopped []string) {
+	s.browser.Close()
+	return s.helper.Close()
+}

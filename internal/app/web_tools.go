@@ -34,8 +34,8 @@ func (s *Session) webTools() []*tool.Tool {
 	if program == "" {
 		return tools
 	}
-	chromium := &browser.Browser{Program: program, Profiles: a.Home.join("cache", "browser"), Gate: gate, Web: *eye.Web, Eye: eye}
-	return append(tools, chromium.Tools()...)
+	s.browser = &browser.Browser{Program: program, Profiles: a.Home.join("cache", "browser"), Gate: gate, Web: *eye.Web, Eye: eye}
+	return append(tools, s.browser.Tools()...)
 }
 
 func (s *Session) visionModel() (llm.Model, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
 )
 
 func (c *console) showMemories(memories []app.Memory, ifNone string) {
@@ -59,6 +60,9 @@ func (c *console) showStory(story app.MemoryStory) {
 	}[story.Source.Kind], story.Source.Kind)
 	c.printf("Fact %d is %s, and %s. It dates from %s, and came from %s.", story.ID, story.Kind, story.Status, story.Date.Format(minuteLayout),
 		strings.TrimSuffix(origin+": "+story.Source.Path, ": "))
+	if len(story.Source.Untrusted) > 0 {
+		c.printf("%s.", tool.AfterReading(story.Source.Untrusted))
+	}
 	for _, e := range story.Evidence {
 		c.printf("%s #%d %s, %s\n  %s", e.Conversation, e.Entry, e.Speaker, e.Time.Format(minuteLayout), search.Excerpt(e.Text, story.Text))
 	}

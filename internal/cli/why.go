@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/skill"
 	"github.com/assay-agent/assay/internal/text"
+	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/trust"
 )
 
@@ -49,6 +50,7 @@ func (c *console) tell(info app.SkillInfo) {
 	}
 	say(r.Next != "", "%s", r.Next)
 	say(r.Stale != "", "It is stale: %s. `assay skills verify %s` looks again.", r.Stale, r.Skill.Ref)
+	say(len(r.Untrusted) > 0, "%s.", tool.AfterReading(r.Untrusted))
 	say(r.Pinned, "It is pinned, so it is never changed, retired or withheld automatically.")
 	for _, blame := range r.Blames {
 		say(blame.Left() > 0, "Line %d (`%s`) was wrong when last used (%s); %s would quarantine the skill.",

@@ -143,6 +143,8 @@ func listNames(tools []*Tool) string {
 			families = append(families, name)
 		case strings.HasPrefix(name, boardPrefix):
 			own = append(own, boardPrefix+"*")
+		case ToolsetOf(name) == "browser":
+			own = append(own, "browser_*")
 		default:
 			own = append(own, name)
 		}
