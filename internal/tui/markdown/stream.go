@@ -177,5 +177,5 @@ func indentOf(line string) int {
 
 func isRule(body string) bool {
 	marks := strings.ReplaceAll(body, " ", "")
-	return len(marks) >= 3 && strings.Contains("-*_", marks[:1]) && strings.Trim(marks, marks[:1]) == ""
+	return len(marks) >= 3 && strings.ContainsAny(marks[:1], "-*_") && strings.Trim(marks, marks[:1]) == ""
 }
