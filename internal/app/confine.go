@@ -44,7 +44,7 @@ func (h Home) policy(cfg config.Config, writable []string) *sandbox.Policy {
 	policy.Writable = append(policy.Writable, writable...)
 	policy.Unreadable = append(policy.Unreadable, h.homes()...)
 	policy.Readable = append(policy.Readable, h.Skills())
-	policy.ReadOnly = append(policy.ReadOnly, h.homes()...)
+	policy.ReadOnly = slices.Concat(policy.ReadOnly, h.homes(), hookScripts(cfg.Hooks))
 	if _, err := os.Stat(h.scripts()); err == nil { // the prompts of jobs name them
 		policy.Readable = append(policy.Readable, h.scripts())
 	}

@@ -91,9 +91,9 @@ func (t *TurnEnd) Describe() string {
 
 // Gist is the argument that says most about a call.
 func (c *Call) Gist() string {
-	var args struct{ Action, Command, Pattern, Query, Question, Name, Path, Goal, Title string }
+	var args struct{ Action, Command, Pattern, Query, Question, Name, Path, Goal, Title, Code string }
 	_ = json.Unmarshal(c.Args, &args) // a call with odd arguments just shows less
-	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path, args.Goal, args.Title)
+	return args.Action + " " + cmp.Or(args.Command, args.Pattern, args.Query, args.Question, args.Name, args.Path, args.Goal, args.Title, args.Code)
 }
 
 // plainArguments undoes JSON's escapes, so that a command reads as it ran.

@@ -96,14 +96,18 @@ func (l *link) receive(replies io.Reader) {
 func (l *link) deliver(r reply) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if answer, ok := l.waiting[r.ID]; ok {
+	replies, awaited := l.waiting[r.ID]
+	_, asks := r.Value.(question)
+	if !asks {
 		delete(l.waiting, r.ID)
-		answer <- r
+	}
+	if awaited && (!asks || len(replies) == 0) { // the last place is kept for the reply
+		replies <- r
 	}
 }
 
 func (l *link) roundTrip(ctx context.Context, op operation) (any, error) {
-	answer := make(chan reply, 1)
+	answer := make(chan reply, 2)
 	l.mu.Lock()
 	l.lastID++
 	id := l.lastID
@@ -120,6 +124,10 @@ func (l *link) roundTrip(ctx context.Context, op operation) (any, error) {
 	for {
 		select {
 		case r := <-answer:
+			if asked, ok := r.Value.(question); ok {
+				l.answer(ctx, id, op, asked)
+				continue
+			}
 			if r.Err != nil {
 				return r.Value, r.Err
 			}

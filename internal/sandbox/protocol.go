@@ -13,7 +13,7 @@ import (
 
 // The two sides speak gob, which unlike JSON leaves alone the bytes of names
 // and variables that are not UTF-8. Assay sends a greeting and then requests.
-// Each operation gets one reply, in any order. Other replies are notices.
+// Each operation gets one reply, in any order. Other replies are notices or questions.
 
 // helperFlag marks the helper. An argument is not inherited, as a variable
 // would be, and a program that forgot ServeIfHelper rejects it as unknown.
@@ -42,7 +42,9 @@ type welcome struct {
 
 type request struct {
 	ID int
-	Op operation // nil cancels the request with this ID
+	Op operation // nil cancels the request with this ID, unless there is an Answer
+
+	Answer *answer
 }
 
 // operation is a piece of work that is performed inside the helper.
@@ -67,7 +69,7 @@ type farewell struct{ Stopped []string }
 
 var registerTypes = sync.OnceFunc(func() {
 	for _, value := range []any{
-		welcome{}, sessionNotice{}, farewell{},
+		welcome{}, sessionNotice{}, farewell{}, question(""),
 		resolveOp{}, folderOp(""), emptyOp{},
 		runOp{}, runResult{},
 		startOp{}, listOp(0), watchOp{}, sendOp{}, Process{}, []Process{},

@@ -13,6 +13,8 @@ const (
 	// defaultOutputLimit applies when a caller sets none.
 	defaultOutputLimit = 30_000
 
+	maxStdout = 1 << 20
+
 	// stopGrace is the time between SIGTERM and SIGKILL. A foreground command
 	// gets only exitGrace when Assay itself has gone.
 	stopGrace = time.Second
@@ -38,11 +40,20 @@ type Command struct {
 	// Isolated runs the command as if it were the first, and leaves nothing for
 	// the next. A check needs this, or the agent's exports could decide it.
 	Isolated bool
+
+	// Stdin, if set, is its input. Its standard output is then kept apart, in Outcome.Stdout.
+	Stdin string
+
+	// Answer, if set, is given each line that the command writes to descriptor 7, on the
+	// goroutine that called Run. The command reads the line that it returns from descriptor 6.
+	// These are pipes, so they work with no network, and on every back end.
+	Answer func(question string) string
 }
 
 // Outcome is how a command ended.
 type Outcome struct {
 	Output    string // stdout and stderr as plain, valid UTF-8
+	Stdout    string // with Command.Stdin: as it was written, up to maxStdout
 	ExitCode  int    // 128+n after signal n; -1 if TimedOut or Cancelled
 	TimedOut  bool
 	Cancelled bool
@@ -70,7 +81,7 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 	previous, _ := h.shell.snapshot()
 
 	end := h.vacant.during()
-	result, err := call[runResult](ctx, h, runOp{Spec: spec, Timeout: command.Timeout, Limit: command.OutputLimit})
+	result, err := call[runResult](ctx, h, runOp{Spec: spec, Timeout: command.Timeout, Limit: command.OutputLimit, answer: command.Answer})
 	outcome := result.Outcome
 	end(result.Idle)
 	outcome.MovedAside = h.vacant.report()
@@ -100,7 +111,7 @@ func (h *Helper) Run(ctx context.Context, command Command) (Outcome, error) {
 }
 
 func (h *Helper) spec(command Command) proc.Spec {
-	spec := proc.Spec{Line: command.Line, PTY: command.PTY, Secrets: command.Env}
+	spec := proc.Spec{Line: command.Line, PTY: command.PTY, Secrets: command.Env, Stdin: command.Stdin, Asks: command.Answer != nil}
 	if command.Isolated {
 		spec.Dir, spec.Env = h.shell.origin()
 	} else {
@@ -117,6 +128,8 @@ type runOp struct {
 	Spec    proc.Spec
 	Timeout time.Duration
 	Limit   int
+
+	answer func(string) string // stays on Assay's side
 }
 
 type runResult struct {
@@ -129,6 +142,9 @@ func (op runOp) perform(ctx context.Context, s *server) (any, error) {
 	shell, err := s.startShell(op.Spec)
 	if err != nil {
 		return nil, err
+	}
+	if op.Spec.Asks {
+		go shell.Converse(func(line string) (string, bool) { return s.ask(ctx, line) })
 	}
 	var deadline <-chan time.Time
 	if op.Timeout > 0 {
@@ -152,6 +168,8 @@ func (op runOp) perform(ctx context.Context, s *server) (any, error) {
 		outcome.ExitCode, outcome.Detached, result.State = exit.Code, exit.Detached, exit.State
 	}
 	outcome.Output, outcome.Truncated = s.spill.Fit(shell.Output.All(), cmp.Or(op.Limit, defaultOutputLimit))
+	stdout := shell.Stdout.All()
+	outcome.Stdout = string(stdout[:min(len(stdout), maxStdout)])
 	result.Idle = proc.Alone()
 	return result, nil
 }

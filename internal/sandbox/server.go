@@ -53,7 +53,8 @@ type server struct {
 
 	mu      sync.Mutex
 	cancels map[int]context.CancelFunc
-	lines   map[int]string // the start of the command line behind each session
+	asking  map[int]chan string // the requests whose command waits for an answer
+	lines   map[int]string      // the start of the command line behind each session
 	working sync.WaitGroup
 }
 
@@ -73,6 +74,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		spill:   proc.NewSpill(hello.SpillDir),
 		encoder: gob.NewEncoder(out),
 		cancels: map[int]context.CancelFunc{},
+		asking:  map[int]chan string{},
 		lines:   map[int]string{},
 	}
 	s.disk.Guard = fileGuard(hello.Rules)
@@ -121,6 +123,10 @@ func settle(hello *greeting) (welcome, error) {
 func (s *server) dispatch(ctx context.Context, r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if r.Answer != nil {
+		s.takeAnswer(r.ID, r.Answer.Line)
+		return
+	}
 	if r.Op == nil {
 		if cancel, ok := s.cancels[r.ID]; ok {
 			cancel()
@@ -130,7 +136,7 @@ func (s *server) dispatch(ctx context.Context, r request) {
 	if ctx.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, r.ID))
 	s.cancels[r.ID] = cancel
 	s.working.Go(func() {
 		defer cancel()

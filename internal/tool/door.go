@@ -38,7 +38,7 @@ func (d *Door) Pass(ctx context.Context, log Log, requested llm.Call) (Result, e
 	if mistake != nil {
 		result = Failf(ClassLasting, "Not run: %v", mistake)
 	} else {
-		result = d.attempt(ctx, call, run)
+		result = d.attempt(context.WithValue(ctx, passageKey{}, &passage{door: d, log: log, call: call.ID}), call, run)
 	}
 	// Tools cut their own output with more care. This holds for those that do not.
 	if limit := OutputLimit(ctx); len(result.Text) > limit+limit/10 {

@@ -48,19 +48,21 @@ func earlierSteps(entries []journal.Entry, folder string) []tool.Step {
 }
 
 func recordedSteps(entries []journal.Entry, folder string) (steps []timedStep) {
-	var call tool.Call
-	var at int64
+	open := map[string]timedStep{} // a script's calls come between its own and its result
 	for _, entry := range entries {
 		switch body := entry.Body.(type) {
 		case *journal.Call:
-			call, at = body.Call, entry.Seq
+			call := body.Call
 			call.Effects = effectsOf(call, folder)
+			open[call.ID] = timedStep{tool.Step{Call: call}, entry.Seq}
 		case *journal.Result:
-			if len(body.Paths) > 0 {
-				at = entry.Seq
+			step, begun := open[body.CallID]
+			delete(open, body.CallID)
+			if step.Result = body.Result; len(body.Paths) > 0 {
+				step.at = entry.Seq
 			}
-			if body.CallID == call.ID {
-				steps = append(steps, timedStep{tool.Step{Call: call, Result: body.Result}, at})
+			if begun {
+				steps = append(steps, step)
 			}
 		case *journal.Check:
 			if body.Verdict != journal.CheckAltered {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -36,4 +37,30 @@ func (s *Shell) CloseInput(ctx context.Context) error {
 	}
 	closeAll(s.pipes.input)
 	return nil
+}
+
+// feed gives the shell all of its input. It need not read it.
+func (s *Shell) feed(input string) {
+	_, _ = s.pipes.input.WriteString(input)
+	closeAll(s.pipes.input)
+}
+
+// MaxQuestion is the longest line that Converse takes, in bytes.
+const MaxQuestion = 4 << 20
+
+// Converse answers each line that the shell writes to descriptor 7 with one on descriptor 6.
+// It closes both when the shell ends, a line is too long, or there is no answer.
+func (s *Shell) Converse(answer func(question string) (string, bool)) {
+	defer closeAll(s.pipes.questions, s.pipes.answers)
+	lines := bufio.NewScanner(s.pipes.questions)
+	lines.Buffer(nil, MaxQuestion)
+	for lines.Scan() {
+		line, ok := answer(lines.Text())
+		if !ok {
+			return
+		}
+		if _, err := s.pipes.answers.WriteString(line + "\n"); err != nil {
+			return
+		}
+	}
 }

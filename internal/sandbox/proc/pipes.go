@@ -15,6 +15,8 @@ import (
 // The descriptors that the shell is given. A plain sh can name only 0 to 9.
 // Nothing names the lifeline, so it sits clear of those that scripts use.
 const (
+	answerFD   = 6
+	questionFD = 7
 	gateFD     = 8
 	reportFD   = 9
 	lifelineFD = 19
@@ -34,6 +36,9 @@ type plumbing struct {
 	input, output *os.File // the same file for a terminal
 	gate, report  *os.File
 
+	stdout             *os.File // if it is kept apart from output
+	answers, questions *os.File
+
 	// We hold both ends of the lifeline: one to arm it, and one that closes
 	// only when we let the shell go, or die.
 	lifeline, anchor *os.File
@@ -50,32 +55,43 @@ func plumb(cmd *exec.Cmd, spec Spec) (*plumbing, error) {
 		return r, w
 	}
 	p := &plumbing{}
-	var stdin, stdout, gate, report *os.File
+	var stdin, stdout, gate, report, answers, questions *os.File
 	if spec.PTY {
 		p.output, stdout, failure = openTerminal()
 		p.input, stdin = p.output, stdout
 	} else {
 		p.output, stdout = pipe()
-		if spec.Input {
+		if spec.Input || spec.Stdin != "" {
 			stdin, p.input = pipe()
 		}
 	}
 	gate, p.gate = pipe()
 	p.report, report = pipe()
 	p.lifeline, p.anchor = pipe()
-	p.theirs = []*os.File{stdin, stdout, gate, report}
+	if spec.Asks {
+		answers, p.answers = pipe()
+		p.questions, questions = pipe()
+	}
+	p.theirs = []*os.File{stdin, stdout, gate, report, answers, questions}
 
 	if stdin != nil {
 		cmd.Stdin = stdin
 	}
 	cmd.Stdout, cmd.Stderr = stdout, stdout // one pipe keeps their order
+	if spec.Stdin != "" {
+		p.stdout, stdout = pipe()
+		cmd.Stdout, p.theirs = stdout, append(p.theirs, stdout)
+	}
 	const first = 3
-	cmd.ExtraFiles = []*os.File{gateFD - first: gate, reportFD - first: report, lifelineFD - first: p.lifeline}
+	cmd.ExtraFiles = []*os.File{
+		answerFD - first: answers, questionFD - first: questions,
+		gateFD - first: gate, reportFD - first: report, lifelineFD - first: p.lifeline,
+	}
 	return p, failure
 }
 
 func (p *plumbing) close() {
-	closeAll(p.input, p.output, p.gate, p.report, p.lifeline, p.anchor)
+	closeAll(p.input, p.output, p.gate, p.report, p.lifeline, p.anchor, p.stdout, p.answers, p.questions)
 }
 
 func closeAll(files ...*os.File) {

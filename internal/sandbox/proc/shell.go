@@ -27,6 +27,8 @@ type Spec struct {
 	Secrets []string // NAME=value pairs, which win over Env
 	PTY     bool     // attach it to a new terminal
 	Input   bool     // keep its input open for Write; otherwise it reads nothing
+	Stdin   string   // if set, all of its input; its standard output then goes to Stdout
+	Asks    bool     // give it the descriptors that Converse serves
 }
 
 // Exit is how a shell ended.
@@ -39,6 +41,7 @@ type Exit struct {
 // Shell is one command line, run by a shell that leads a session of its own.
 type Shell struct {
 	Output Output
+	Stdout Output
 
 	cmd   *exec.Cmd
 	pipes *plumbing
@@ -137,6 +140,10 @@ func (s *Shell) supervise(spec Spec, announce func(session int, running bool)) {
 	var readers sync.WaitGroup
 	readers.Go(func() { drain(s.pipes.report, &report) })
 	readers.Go(func() { s.exit.Detached = !drain(s.pipes.output, &s.Output) })
+	if spec.Stdin != "" {
+		readers.Go(func() { drain(s.pipes.stdout, &s.Stdout) })
+		go s.feed(spec.Stdin)
+	}
 
 	awaitChild(s.cmd)
 	s.mu.Lock()
@@ -147,6 +154,7 @@ func (s *Shell) supervise(spec Spec, announce func(session int, running bool)) {
 
 	_ = s.pipes.report.SetReadDeadline(time.Now())
 	_ = s.pipes.output.SetReadDeadline(time.Now().Add(linger))
+	_ = s.pipes.stdout.SetReadDeadline(time.Now().Add(linger)) // harmless if it is nil
 	readers.Wait()
 	s.Output.finish()
 	if s.exit.Detached && !spec.PTY {

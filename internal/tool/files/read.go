@@ -52,6 +52,7 @@ func (f *files) read(ctx context.Context, args readArgs) tool.Result {
 	case page.Noise != "":
 		return outline(ctx, name, page)
 	case page.Total == 0:
+		tool.Share(ctx, func() any { return pageFacts{} })
 		return tool.OK(fit(ctx, fmt.Sprintf("%s is an empty %s.", name, what)))
 	case len(page.Lines) == 0:
 		return failure(ctx, fmt.Errorf("offset %d is past the end: %s has %s", span.First, name, text.Count(page.Total, unit)))
@@ -62,7 +63,10 @@ func (f *files) read(ctx context.Context, args readArgs) tool.Result {
 		fmt.Fprintf(&out, "%s is a folder. It holds:\n", name)
 	}
 	shown, lineCut := writeLines(&out, page, span.First, tool.OutputLimit(ctx)-noteRoom)
-	last := span.First + shown - 1
+	last, content := span.First+shown-1, out.String()
+	tool.Share(ctx, func() any {
+		return pageFacts{strings.TrimSuffix(content, "\n"), page.Total, page.Size, lineCut || last != page.Total}
+	})
 	if last != page.Total {
 		total := "a very large file"
 		if page.Total > 0 {

@@ -60,6 +60,7 @@ func (f *files) search(ctx context.Context, args searchArgs) tool.Result {
 
 	result := tool.Result{Status: tool.StatusOK}
 	listing, shown := listHits(found.Hits, args, f.namer(), tool.OutputLimit(ctx)-2*noteRoom)
+	tool.Share(ctx, func() any { return factsOf(found.Hits[:shown], args, f.namer()) })
 	if result.Truncated = found.More || shown < len(found.Hits); result.Truncated {
 		notes = append(notes, fmt.Sprintf("[There are more. Narrow the search, or use offset=%d.]", query.Offset+shown))
 	}

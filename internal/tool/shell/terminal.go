@@ -51,11 +51,23 @@ func (s *shell) terminalTool() *tool.Tool {
 	})
 }
 
+// Run runs a command to its end, and tells of it as terminal does.
+func Run(ctx context.Context, h *sandbox.Helper, command sandbox.Command) tool.Result {
+	return (&shell{helper: h}).run(ctx, command)
+}
+
+// commandFacts is a command's result as a script gets it.
+type commandFacts struct {
+	Output   string `json:"output"`
+	ExitCode int    `json:"exit_code"`
+}
+
 func (s *shell) run(ctx context.Context, command sandbox.Command) tool.Result {
 	outcome, err := s.helper.Run(ctx, command)
 	if err != nil && !outcome.Cancelled {
 		return failure(ctx, err)
 	}
+	tool.Share(ctx, func() any { return commandFacts{strings.TrimRight(outcome.Output, "\n"), outcome.ExitCode} })
 	result := tool.Result{Status: tool.StatusFailed, TimedOut: outcome.TimedOut, Truncated: outcome.Truncated}
 	var ending string
 	switch {

@@ -1,0 +1,101 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"github.com/assay-agent/assay/internal/tool"
+)
+
+// input is what a hook reads. It has the fields of both Hermes and Claude Code.
+type input struct {
+	Event   string `json:"hook_event_name"`
+	Session string `json:"session_id"`
+	Parent  string `json:"parent_session_id,omitempty"`
+	Cwd     string `json:"cwd"`
+
+	Tool     string          `json:"tool_name,omitempty"`
+	Args     json.RawMessage `json:"tool_input,omitempty"`
+	CallID   string          `json:"tool_use_id,omitempty"`
+	Response *response       `json:"tool_response,omitempty"`
+
+	Status   string `json:"status,omitempty"`
+	Answer   string `json:"last_assistant_message,omitempty"`
+	SentBack *bool  `json:"stop_hook_active,omitempty"`
+
+	Extra extra `json:"extra"`
+}
+
+type response struct {
+	Status   tool.Status `json:"status"`
+	Success  bool        `json:"success"`
+	Text     string      `json:"text"`
+	ExitCode *int        `json:"exit_code,omitempty"`
+	Paths    []string    `json:"paths,omitempty"`
+}
+
+// extra is where Hermes puts what depends on the event.
+type extra struct {
+	CallID      string `json:"tool_call_id,omitempty"`
+	Result      string `json:"result,omitempty"`
+	Status      string `json:"status,omitempty"`
+	Completed   *bool  `json:"completed,omitempty"`
+	Interrupted *bool  `json:"interrupted,omitempty"`
+}
+
+// encode leaves < > & alone, for hooks that use grep.
+func encode(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes()), err
+}
+
+// about describes a call to a hook, or reports that the hook is not for it. A guard of
+// terminal is also shown any other call that runs a command, as that command.
+func (h Hook) about(call tool.Call) (in input, matches bool) {
+	var args map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(call.Args))
+	decoder.UseNumber()
+	name := call.Name
+	switch {
+	case h.Matches(name):
+		// Decoded and encoded again, a key that is given twice or a letter that is escaped reads as it does to the tool.
+		_ = decoder.Decode(&args) // a call with odd arguments has none to show
+	case h.When == Before && call.Effects.Command != "" && h.Matches("terminal"):
+		name, args = "terminal", map[string]any{"command": call.Effects.Command}
+	default:
+		return in, false
+	}
+	if path, ok := args["path"].(string); ok && h.claude {
+		if touched := slices.Concat(call.Effects.Writes, call.Effects.Reads); len(touched) == 1 && !filepath.IsAbs(path) {
+			path = touched[0]
+		}
+		args["file_path"] = path
+	}
+	if h.claude {
+		name = claudeName(name)
+	}
+	encoded, _ := encode(args) // it has just been decoded
+	return input{Tool: name, Args: encoded, CallID: call.ID, Extra: extra{CallID: call.ID}}, true
+}
+
+func (in input) with(result tool.Result) input {
+	ok := result.Status == tool.StatusOK
+	in.Response = &response{Status: result.Status, Success: ok, Text: result.Text, ExitCode: result.ExitCode, Paths: result.Paths}
+	if in.Extra.Result, in.Extra.Status = result.Text, "error"; ok {
+		in.Extra.Status = "ok"
+	}
+	return in
+}
+
+func claudeName(tool string) string {
+	return cmp.Or(map[string]string{
+		"terminal": "Bash", "read_file": "Read", "write_file": "Write", "patch": "Edit", "search_files": "Grep",
+		"web_extract": "WebFetch", "web_search": "WebSearch", "delegate_task": "Task", "todo": "TodoWrite",
+	}[tool], tool)
+}
