@@ -61,7 +61,7 @@ linters:
             - github.com/assay-agent/assay/internal/text$
             - github.com/assay-agent/assay/internal/tool$
         surfaces:
-          files: ["**/internal/cli/**", "**/internal/api/**", "**/internal/gateway/*.go", "!$test"]
+          files: ["**/internal/cli/**", "**/internal/api/**", "**/internal/tui/**", "**/internal/web/**", "**/internal/acp/**", "**/internal/gateway/*.go", "!$test"]
           deny:
             - { pkg: github.com/assay-agent/assay/internal/guard, desc: surfaces reach guards through app }
             - { pkg: github.com/assay-agent/assay/internal/learn, desc: surfaces reach learning through app }

@@ -17,9 +17,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// dashboardWords are those of the command.
-var dashboardWords = []string{"serve", "dashboard"}
-
 type dashboardLink struct {
 	URL, Link string
 	Serving   bool
@@ -28,7 +25,7 @@ type dashboardLink struct {
 // dashboardLink asks for a link to the server that is running.
 func (s *served) dashboardLink() dashboardLink {
 	s.Helper()
-	return decode[dashboardLink](s.T, s.ok(append(dashboardWords, "--json", "--listen", strings.TrimPrefix(s.url, "http://"))...))
+	return decode[dashboardLink](s.T, s.ok("dashboard", "--json", "--listen", strings.TrimPrefix(s.url, "http://")))
 }
 
 // dashboardAsk sends a request such as "GET api/skills", with headers as names and values in turn.

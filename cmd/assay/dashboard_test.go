@@ -75,7 +75,7 @@ func TestDashboardAnswersOnlyItsOwner(t *testing.T) {
 func TestDashboardServesAndOpensALink(t *testing.T) {
 	t.Parallel()
 	s := newServed(t)
-	cmd := s.command(append(dashboardWords, "--listen", "127.0.0.1:0")...)
+	cmd := s.command("dashboard", "--listen", "127.0.0.1:0")
 	s.write(filepath.Join(s.project, "browser.sh"), `echo "$1" > opening && mv opening opened`)
 	cmd.Env = append(cmd.Env, "BROWSER=sh browser.sh")
 	out, err := cmd.StdoutPipe()
@@ -102,7 +102,7 @@ func TestDashboardServesAndOpensALink(t *testing.T) {
 		w.WriteHeader(http.StatusNoContent)
 	}))
 	defer other.Close()
-	result := capture(s.command(append(dashboardWords, "--listen", other.Listener.Addr().String())...))
+	result := capture(s.command("dashboard", "--listen", other.Listener.Addr().String()))
 	if result.code != 1 || result.stdout != "" || !strings.Contains(result.stderr, "--listen") {
 		t.Errorf("%+v", result)
 	}

@@ -93,7 +93,7 @@ func rootCommand(c *console) *cobra.Command {
 	})
 	root.AddCommand(
 		runCommand(c), namedChatCommand(c), setupCommand(c), demoCommand(c), modelCommand(c), configCommand(c), profileCommand(c),
-		skillsCommand(c), casesCommand(c), curatorCommand(c), evalCommand(c), cronCommand(c), kanbanCommand(c), serveCommand(c),
+		skillsCommand(c), casesCommand(c), curatorCommand(c), evalCommand(c), cronCommand(c), kanbanCommand(c), serveCommand(c), dashboardCommand(c),
 		sessionsCommand(c), memoryCommand(c), memoryServiceCommand(c), brainCommand(c), embeddingsCommand(c), directivesCommand(c), consultCommand(c),
 		secretsCommand(c), grantsCommand(c), undoCommand(c), diffCommand(c),
 		checkupCommand(c), importCommand(c), backupCommand(c), restoreCommand(c),

@@ -90,11 +90,12 @@ func askSettings(ctx context.Context, c *console, home app.Home, p contract.Plat
 
 func askSetting(ctx context.Context, c *console, setting contract.Setting, old string) (value string, err error) {
 	hint := " (Enter skips it)"
-	if old != "" && setting.Secret {
+	switch {
+	case old != "" && setting.Secret:
 		hint = " (Enter keeps the one that is set)"
-	} else if old != "" {
+	case old != "":
 		hint = " [" + old + "]"
-	} else if setting.Required {
+	case setting.Required:
 		hint = ""
 	}
 	c.progress(setting.Help)

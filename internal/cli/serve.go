@@ -32,7 +32,6 @@ func serveCommand(c *console) *cobra.Command {
 		RunE: withApp(func(ctx context.Context, a *app.App, _ []string) error { return f.serve(ctx, c, a) }),
 	}
 	f.register(cmd)
-	cmd.AddCommand(dashboardCommand(c))
 	cmd.AddCommand(&cobra.Command{
 		Use: "key", Short: "Print the API's key, making one if there is none", Example: "  assay serve key",
 		Args: arguments(0, 0),
