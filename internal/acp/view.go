@@ -116,7 +116,7 @@ func (v *view) showEntry(entry journal.Entry) {
 	case *journal.Check:
 		v.notice(body.Describe())
 	case *journal.SideCheck:
-		v.notice(body.Check.Describe())
+		v.notice(body.Describe())
 	case *journal.GoalReview, *journal.Consultation, *journal.Notice:
 		v.notice(entry.Text())
 	}
