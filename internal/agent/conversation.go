@@ -26,6 +26,7 @@ type Conversation struct {
 	turns   int
 	inTurn  bool
 	open    []openCall
+	inner   []openCall // those that an open call made, of which the model is not told
 	gauge   gauge
 	summary summary
 	touched []string // the files that were changed, the latest last
@@ -147,6 +148,8 @@ func (c *Conversation) apply(entry journal.Entry) {
 	case *journal.Call:
 		if i := c.openIndex(body.ID); i >= 0 {
 			c.open[i].tool, c.open[i].started = body.Name, true
+		} else if tool.IsInner(body.ID) {
+			c.inner = append(c.inner, openCall{body.ID, body.Name, true})
 		}
 	case *journal.Result:
 		c.applyResult(entry.Seq, body)
@@ -191,6 +194,7 @@ func (c *Conversation) applyReply(seq int64, reply *journal.Reply) {
 }
 
 func (c *Conversation) applyResult(seq int64, result *journal.Result) {
+	c.inner = slices.DeleteFunc(c.inner, func(call openCall) bool { return call.id == result.CallID })
 	i := c.openIndex(result.CallID)
 	if i < 0 {
 		return // providers reject a result without its call
@@ -212,7 +216,7 @@ func (c *Conversation) unfinished() []journal.Body {
 		return nil
 	}
 	var bodies []journal.Body
-	for _, call := range c.open {
+	for _, call := range slices.Concat(c.inner, c.open) {
 		said := "Interrupted: Assay stopped before this call began. It did not run."
 		if call.started {
 			said = "Interrupted: Assay stopped during this call. It may have taken effect in part or in full, and it was not run again. Check before you repeat it."

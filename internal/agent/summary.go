@@ -110,6 +110,9 @@ func transcribe(entries []journal.Entry, size int) []string {
 
 // passage is one entry in a transcript. Its text is indented, so that no output can pass for an entry.
 func passage(entry journal.Entry, toolBytes int) string {
+	if entry.IsInner() {
+		return "" // the model never saw it
+	}
 	said := entry.Text()
 	switch body := entry.Body.(type) {
 	case *journal.Request, *journal.Steer, *journal.Reply:

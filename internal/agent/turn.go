@@ -33,7 +33,7 @@ type Turn struct {
 	steps       []tool.Step
 	nudges      []string
 	told        []string
-	callStarted time.Time
+	callStarted []time.Time // a script's, and then its call's
 	begun       bool
 	slips       int  // unusable replies in a row
 	continuing  bool // the next reply goes on from a cut-off Answer
@@ -96,7 +96,7 @@ func (t *Turn) Progress(text string) {
 
 // RecordCall implements tool.Log.
 func (t *Turn) RecordCall(call tool.Call) error {
-	t.callStarted = time.Now()
+	t.callStarted = append(t.callStarted, time.Now())
 	return t.Record(&journal.Call{Call: call})
 }
 
@@ -104,7 +104,12 @@ func (t *Turn) RecordCall(call tool.Call) error {
 func (t *Turn) RecordResult(call tool.Call, result tool.Result) error {
 	result = t.withHandedUp(result)
 	t.steps = append(t.steps, tool.Step{Call: call, Result: result})
-	return t.Record(&journal.Result{CallID: call.ID, Tool: call.Name, Result: result, Millis: time.Since(t.callStarted).Milliseconds()})
+	last := len(t.callStarted) - 1
+	started := t.callStarted[last]
+	if t.callStarted = t.callStarted[:last]; last > 0 {
+		defer t.clock.charge(&t.clock.Tool) // the script goes on
+	}
+	return t.Record(&journal.Result{CallID: call.ID, Tool: call.Name, Result: result, Millis: time.Since(started).Milliseconds()})
 }
 
 // NotifyOnce is Notify for what may come up many times in a turn.
@@ -185,7 +190,7 @@ func (t *Turn) conclude(ctx context.Context, err error) {
 	t.clock.charge(nil)
 	t.End.Times = t.clock.Times
 	// If the store failed with calls open, the next turn closes them.
-	if len(t.conversation.open) > 0 {
+	if len(t.conversation.open)+len(t.conversation.inner) > 0 {
 		return
 	}
 	if err := t.Record(&t.End); err != nil && t.Err == nil {

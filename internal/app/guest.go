@@ -62,6 +62,7 @@ func (a *App) StartGuest(record *journal.Conversation, usd float64) (*Session, e
 	if a.remembers(record) {
 		s.agent.Finishers = append(s.agent.Finishers, a.listener(record.Owner))
 	}
+	s.addHooks()
 	return s, nil
 }
 

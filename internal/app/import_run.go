@@ -239,7 +239,7 @@ func (m *migration) leaveTheRest() {
 	for _, rest := range []LeftBehind{
 		{"mcp-tokens", "OAuth tokens are never copied"},
 		{"plugins", "Assay runs no Python plugins"},
-		{"hooks", "Assay has no hooks"},
+		{"hooks", "set them up as [hooks.NAME] in config.toml"},
 		{"skill-bundles", "Assay has no bundles; name several skills with -s"},
 		{"pending", "these writes were never approved; approve them in Hermes and import again"},
 		{"sessions", "conversations are read from state.db; these files are not"},

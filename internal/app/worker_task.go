@@ -100,6 +100,7 @@ func (h *hand) openGuest(dir string, job taskJob, model llm.Model) (*App, error)
 	guest.StandIn = model
 	guest.Store.Mask = func(entry []byte) []byte { return home.secrets.MaskRecord(h.Home.secrets.MaskRecord(entry)) }
 	settings := &guest.Config
+	settings.Hooks = config.Hooks{All: h.Config.Hooks.All, Scripts: h.Home.scripts()}
 	settings.Sandbox.Network, settings.Undo.MaxMB, settings.Memory = h.Config.Sandbox.Network, 0, config.Memory{}
 	settings.Agent.MaxSteps, settings.Agent.MaxUSD, settings.Terminal.Timeout = job.Steps, job.MaxUSD, job.CommandSeconds
 	settings.Cron.DailyUSD, settings.Cron.DailyTokens = math.MaxFloat64, math.MaxInt // the job's budget rules

@@ -92,7 +92,7 @@ func schemaFor(key string) schema {
 	if !ok || i >= MaxFallbacks {
 		i = 0
 	}
-	c := Config{Fallback: make([]Model, i+1), MCPServers: serversNamedIn(key)}
+	c := Config{Fallback: make([]Model, i+1), Hooks: hooksNamedIn(key), MCPServers: serversNamedIn(key)}
 	return c.fields()
 }
 

@@ -56,6 +56,9 @@ func ownChange(c shellscan.Command) string {
 	if mayBeAssay && !asksForHelp(c) && len(operands) > 1 && operands[0].Text == "mcp" && !shellscan.Among(operands[1].Text, "list ls") {
 		return "MCP servers or who uses them"
 	}
+	if mayBeAssay && !slices.Contains(c.Args(), "--help") && len(operands) > 0 && (operands[0].Text == "acp" || operands[0].Text == "hooks" && slices.Contains(c.Args(), "test")) {
+		return "approvals or hooks"
+	}
 	at := slices.IndexFunc(operands, func(w shellscan.Word) bool {
 		return shellscan.Among(w.Text, "directives directive config grants secrets")
 	})
