@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/gateway/chat/chattest"
 	"github.com/assay-agent/assay/internal/llm/mockapi"
 )
 
@@ -178,6 +180,7 @@ func TestMCPCallsPassTheDoor(t *testing.T) {
 	u.ok("grants", "add", "--command", "*erase")
 	u.ok("grants", "add", "--command", "mcp__my-sh__k*")
 	u.takes("run go", "mcp__my-sh__look-up", done+"|<untrusted", "mcp__my_sh__erase", refused, "mcp__my_sh__keys", "GIVEN_TOKEN] other=.")
+	u.takes("run go", fmt.Sprintf(`mcp__my_sh__look_up {"id":"%x"}`, other), "Not sent|OTHER_TOKEN")
 	if holding := u.filesHolding(given); len(holding) > 0 {
 		t.Errorf("the key is in %v", holding)
 	}
@@ -248,32 +251,73 @@ func TestServedConversationsShareAnMCPServer(t *testing.T) {
 	u.wantNoServerLeft()
 }
 
+func TestTheGatewayAsksForAnMCPToolAndItsServerEndsWithIt(t *testing.T) {
+	t.Parallel()
+	s, server := newTelegramStation(t)
+	u := &toolUser{machine: s.machine, starts: filepath.Join(t.TempDir(), "starts")}
+	u.addShellServer(0, "--no-test")
+	owner := s.owner("telegram", chattest.Private)
+	s.start()
+	prompt := owner.asks("call: mcp__my_sh__erase {}", "(?s)mcp__my_sh__erase.*needs approval")
+	u.wantStarts(0)
+	s.must(server.Press(owner.Room, prompt.ID, "Allow once"))
+	owner.sees("done by")
+	s.kill()
+	u.wantStarts(1)
+	u.wantNoServerLeft()
+}
+
+func TestATrialHasNoWebAndNoMCP(t *testing.T) {
+	t.Parallel()
+	p := newProving(t, good, poor, 1)
+	p.ok("mcp", "add", "notes", "--no-test", "--", "absent")
+	p.trial(0)
+	if len(p.replayed()) == 0 {
+		t.Fatal("nothing was tried")
+	}
+	for _, request := range p.replayed() {
+		if found := regexp.MustCompile(`\b(mcp__|web_|browser_|vision_)\w+`).Find(request.Body); found != nil {
+			t.Fatalf("a trial was offered %s", found)
+		}
+	}
+}
+
 func TestMistakesInMCPCommands(t *testing.T) {
 	t.Parallel()
 	u := newToolUser(t)
 	u.addShellServer(0, "--no-test")
 	before := string(orPanic(os.ReadFile(filepath.Join(u.home, "config.toml"))))
 	for args, want := range map[string]string{
-		"add my-sh -- sh":                      "already",
-		"add my_sh -- sh":                      "same names as those of my-sh",
-		"add a__b -- sh":                       "two of them in a row",
-		"add a.b -- sh":                        "letters, digits",
-		"add a":                                "either a command or a URL",
-		"add a --env API_KEY=abc -- sh":        "looks like a key",
-		"add a --env nothing -- sh":            "NAME=value",
-		"add a --key-env KEY -- sh":            "for a server with a URL",
-		"add a --url ftp://example.org":        "url",
-		"add a https://me:word@example.org/it": "holds a password",
-		"test my-s":                            "Did you mean my-sh?",
-		"login my-sh":                          "not a server on HTTP",
-		"remove other":                         "no MCP server",
+		"add my-sh -- sh":                       "already",
+		"add my_sh -- sh":                       "same names as those of my-sh",
+		"add a__b -- sh":                        "two of them in a row",
+		"add a.b -- sh":                         "letters, digits",
+		"add a":                                 "either a command or a URL",
+		"add a --env API_KEY=abc -- sh":         "looks like a key",
+		"add a --env nothing -- sh":             "NAME=value",
+		"add a --key-env KEY -- sh":             "for a server with a URL",
+		"add a --url ftp://example.org":         "url",
+		"add a https://me:word@example.org/it":  "holds a password",
+		"add a http://127.0.0.1:1/?api_key=abc": "looks like a key",
+		"add a --env TOKEN=${MINE} -- sh":       "nothing would fill in ${MINE}",
+		"add a example.org/mcp":                 "A URL starts with https://",
+		"add a wss://example.org/mcp":           "A URL starts with https://",
+		"test my-s":                             "Did you mean my-sh?",
+		"login my-sh":                           "not a server on HTTP",
+		"remove other":                          "no MCP server",
 	} {
 		if result := capture(u.command(strings.Fields("mcp " + args)...)); result.code != 2 || !strings.Contains(result.stderr, want) {
 			t.Errorf("%s: want %q, got %+v", args, want, result)
 		}
 	}
+	if result := capture(u.command("mcp", "add", "a", "--", "uvx server")); result.code != 2 || !strings.Contains(result.stderr, "outside its quotes") {
+		t.Errorf("a line in quotes: %+v", result)
+	}
 	if after := string(orPanic(os.ReadFile(filepath.Join(u.home, "config.toml")))); after != before {
 		t.Errorf("the settings became:\n%s", after)
+	}
+	if result := capture(u.command("mcp", "add", "a", "--secret", "MINE", "--env", "TOKEN=${MINE}", "--", "sh")); result.code != 1 || strings.Count(result.stderr, "assay secrets set MINE") != 1 {
+		t.Errorf("a missing secret: %+v", result)
 	}
 }
 

@@ -3,19 +3,25 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"image"
 	"image/png"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/llm/mockapi"
@@ -29,6 +35,7 @@ type surfer struct {
 
 	mu       sync.Mutex
 	script   []string // "TOOL ARGS", where @"Name" stands for that element's ref; or "say", or "hang"
+	asked    string   // the latest message of the user's, with what Assay attached
 	results  []string
 	visits   []string
 	pictures []string // the model that was shown each
@@ -81,6 +88,8 @@ func (s *surfer) respond(request *mockapi.Request) mockapi.Reply {
 		return mockapi.Reply{Text: "A black square.", InputTokens: 1_000_000}
 	} else if last(request).Role == "tool" {
 		s.results = append(s.results, last(request).Text)
+	} else {
+		s.asked = last(request).Text
 	}
 	line := "say"
 	if len(s.script) > 0 {
@@ -155,6 +164,7 @@ func TestWebToolsKeepSecretsAndPrivateAddressesAndTheTurnGoesOn(t *testing.T) {
 		`web_search {"query": "tides"} => from="search:brave".*Tide tables`,
 		`web_search {"query": "what is `+key+`"} => holds a secret \(BRAVE_SEARCH_API_KEY\)`,
 		fmt.Sprintf(`web_extract {"urls": ["SITE/?k=%x"]} => holds a secret`, key),
+		`web_extract {"urls": ["SITE/?api_key=x9`+key+`"]} => holds a secret`,
 		`web_extract {"urls": ["`+other.URL+`"]} => private.*web.allow_private`,
 		`vision_analyze {"image_url": "`+other.URL+`"} => private`,
 		`web_extract {"urls": ["SITE/loop"]} => more than 10 times`,
@@ -175,9 +185,19 @@ func TestWebToolsAndTheirSkillsGoWithTheNetwork(t *testing.T) {
 	t.Parallel()
 	s := newSurfer(t)
 	s.write(filepath.Join(s.home, "skills", "tides", "SKILL.md"),
-		"---\nname: tides\ndescription: Look into the tides.\nmetadata: {hermes: {requires_toolsets: [web, vision], requires_tools: [web_extract]}}\n---\nRead them.")
-	s.turn(nil, `skills_list {"query": "tides"} => Look into the tides`)
-	s.ok("config", "set", "sandbox.network", "false")
+		"---\nname: tides\ndescription: Look into the tides. Tables of high water.\nmetadata: {hermes: {requires_toolsets: [web, vision], requires_tools: [web_extract]}}\n---\nRead them.")
+	offered := func() bool {
+		s.turn(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return strings.Contains(s.asked, "Tables of high water")
+	}
+	if !offered() {
+		t.Errorf("the skill is not offered:\n%s", s.asked)
+	}
+	if s.ok("config", "set", "sandbox.network", "false"); offered() {
+		t.Errorf("the skill is offered without its tools:\n%s", s.asked)
+	}
 	s.turn(nil,
 		`web_extract {"urls": ["SITE/tides"]} => no tool named`,
 		`browser_navigate {"url": "SITE/tides"} => no tool named`,
@@ -186,6 +206,49 @@ func TestWebToolsAndTheirSkillsGoWithTheNetwork(t *testing.T) {
 	if len(s.visits) > 0 {
 		t.Errorf("the site saw %q", s.visits)
 	}
+}
+
+func TestADenyPatternNamesAWebTool(t *testing.T) {
+	t.Parallel()
+	s := newSurfer(t)
+	s.ok("directives", "add", "--deny", "*extract*", "--deny", "web_s*", "Unpack nothing, and do not search.")
+	s.turn([]string{"--yes"}, `web_search {"query": "tides"} => forbidden by the user's rule`, readTides)
+}
+
+func TestAPageOnHTTPSIsReadOnlyIfItsCertificateIsTrusted(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("SSL_CERT_FILE is not read here")
+	}
+	s := newSurfer(t)
+	site := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	site.EnableHTTP2, site.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	site.StartTLS()
+	defer site.Close()
+	s.ok("config", "set", "web.allow_private", site.Listener.Addr().String())
+	read := `web_extract {"urls": ["` + site.URL + `/tides"]}`
+	s.turn(nil, read+" => certificate is not trusted")
+
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	s.write(roots, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})))
+	s.hand(read)
+	trusting := s.command("run", "Read it.")
+	trusting.Env = append(trusting.Env, "SSL_CERT_FILE="+roots)
+	result := capture(trusting)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !strings.Contains(strings.Join(s.results, ""), "| Oslo | 06:10 |") {
+		t.Errorf("the model saw %q: %+v", s.results, result)
+	}
+}
+
+// served makes one call to `assay mcp serve`.
+func (s *surfer) served(name string, args map[string]string) string {
+	s.Helper()
+	client := sdk.NewClient(&sdk.Implementation{Name: "other", Version: "1"}, nil)
+	session := orPanic(client.Connect(s.Context(), &sdk.CommandTransport{Command: s.command("mcp", "serve")}, nil))
+	defer session.Close()
+	return toJSON(orPanic(session.CallTool(s.Context(), &sdk.CallToolParams{Name: name, Arguments: args})).Content)
 }
 
 func TestWhatIsWrittenAfterReadingTheWebSaysSo(t *testing.T) {
@@ -209,6 +272,7 @@ func TestWhatIsWrittenAfterReadingTheWebSaysSo(t *testing.T) {
 	s.shows(afterReading, "memory", "why", "Oslo floods")
 	s.shows(recordsTides, "skills", "why", "ebb", "--json")
 	s.shows(recordsTides, "memory", "why", "Oslo floods", "--json")
+	s.wantText(s.served("memory_search", map[string]string{"query": "Oslo floods"}), "six. ["+marked)
 	if strings.Contains(s.ok("memory", "why", "Gulls", "--json"), "untrusted") || strings.Contains(s.ok("directives", "list"), "force") {
 		t.Error("the page reached a directive, or a note from before it was read")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/journal"
 	"github.com/assay-agent/assay/internal/memory/brain"
+	"github.com/assay-agent/assay/internal/memory/fact"
 	"github.com/assay-agent/assay/internal/skill/ledger"
 	"github.com/assay-agent/assay/internal/text"
 	"github.com/assay-agent/assay/internal/tool"
@@ -74,6 +75,9 @@ func (v *visitor) memoryTool() *tool.Tool {
 			}
 			for _, memory := range found {
 				about := memory.Kind
+				if len(memory.Source.Untrusted) > 0 {
+					about += fact.AfterUntrusted
+				}
 				if !memory.Date.IsZero() {
 					about += ", " + memory.Date.Format("2006-01-02")
 				}

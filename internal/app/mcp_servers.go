@@ -131,15 +131,44 @@ func (a *App) checkServer(s config.MCPServer) error {
 	case s.URL != "" && len(s.Args)+len(s.Env) > 0:
 		return Usagef("", "arguments and --env are for a server that is a program")
 	}
-	if address, err := url.Parse(s.URL); err == nil && address.User != nil && !strings.Contains(s.URL, "${") {
-		return Usagef("Store it with `assay secrets set NAME`, and use --key-env or --header.", "the URL holds a password, so it was not saved")
+	if err := cmp.Or(checkProgram(s.Command), checkCredentials(s)); err != nil {
+		return err
 	}
-	for _, pair := range slices.Concat(s.Env, s.Headers) {
+	return a.Home.refuseKeys("the server's settings", slices.Concat([]string{s.Command, s.URL, strings.Join(s.Args, " ")}, s.Env, s.Headers)...)
+}
+
+// checkProgram catches an address, or a whole line in quotes, that would be saved as a program's path.
+func checkProgram(command string) error {
+	if _, err := os.Stat(expandHome(command)); err == nil {
+		return nil
+	}
+	isRelative := strings.Contains(command, "/") && !filepath.IsAbs(expandHome(command))
+	if isRelative || strings.Contains(command, " ") && !strings.Contains(command, "/") {
+		return Usagef("A URL starts with https:// or http://, and a program's arguments go outside its quotes.", "there is no program %q", text.Line(command, 100))
+	}
+	return nil
+}
+
+// checkCredentials wants each key written as ${NAME}, and each NAME among the secrets, or it would be sent as it stands.
+func checkCredentials(s config.MCPServer) error {
+	pairs := slices.Concat(s.Env, s.Headers)
+	if address, err := url.Parse(s.URL); err == nil {
+		if address.User != nil && !strings.Contains(s.URL, "${") {
+			return Usagef("Store it with `assay secrets set NAME`, and use --key-env or --header.", "the URL holds a password, so it was not saved")
+		}
+		pairs = append(pairs, strings.Split(address.RawQuery, "&")...)
+	}
+	for _, pair := range pairs {
 		if name, value, _ := strings.Cut(pair, "="); value != "" && !strings.Contains(value, "${") && isCredentialName(name) {
 			return Usagef("Store it with `assay secrets set NAME`, give --secret NAME, and write ${NAME} where it belongs.", "the value of %s looks like a key, so it was not saved", text.Line(name, 60))
 		}
 	}
-	return a.Home.refuseKeys("the server's settings", slices.Concat([]string{s.Command, s.URL, strings.Join(s.Args, " ")}, s.Env, s.Headers)...)
+	for _, rest := range strings.Split(strings.Join(append(pairs, s.URL), "\n"), "${")[1:] {
+		if name, _, closed := strings.Cut(rest, "}"); closed && !slices.Contains(s.Secrets, name) {
+			return Usagef("Only a secret is filled in: name it with --secret.", "nothing would fill in ${%s}", text.Line(name, 60))
+		}
+	}
+	return nil
 }
 
 func serverChanges(s config.MCPServer) changes {

@@ -58,6 +58,7 @@ func (h Home) source(server config.MCPServer) *mcp.Source {
 		Server: h.reach(server), Cache: h.serverCache(server.Name),
 		Settings: fmt.Sprintf("%q", [][]string{{server.Command, server.URL, server.KeyEnv, fmt.Sprint(server.Timeout)}, server.Args, server.Env, server.Secrets, server.Headers}),
 		Mask:     func(data []byte) []byte { return h.secrets.JSON(data, "settings") },
+		SecretIn: h.secrets.KnownIn,
 		Include:  server.Include, Exclude: server.Exclude, NoResources: server.NoResources, NoPrompts: server.NoPrompts, TrustHints: server.TrustHints,
 	})
 }

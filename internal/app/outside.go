@@ -23,10 +23,10 @@ func expandHome(path string) string {
 
 func (h Home) serviceSecret(ctx context.Context, name string) (string, error) {
 	value, err := h.secrets.Lookup(ctx, name)
-	if err != nil {
+	if err != nil && !strings.Contains(err.Error(), "assay secrets set") {
 		return "", fmt.Errorf("%w; store it with `assay secrets set %s`", err, name)
 	}
-	return value, nil
+	return value, err
 }
 
 // linkOutside returns nil if no memory service is set up. It reads and starts nothing.

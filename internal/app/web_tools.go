@@ -8,7 +8,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/llm"
 	"github.com/assay-agent/assay/internal/secret"
-	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/browser"
 	"github.com/assay-agent/assay/internal/tool/vision"
@@ -24,7 +23,7 @@ func (s *Session) webTools() []*tool.Tool {
 		return []*tool.Tool{eye.Tool()}
 	}
 	gate := reach.New(settings.AllowPrivate, settings.TrustProxy)
-	eye.Web = &web.Fetcher{Transport: gate, Timeout: time.Duration(settings.Timeout) * time.Second, SecretIn: a.Home.knownSecretIn, Mask: a.Home.secrets.Text}
+	eye.Web = &web.Fetcher{Transport: gate, Timeout: time.Duration(settings.Timeout) * time.Second, SecretIn: a.Home.secrets.KnownIn, Mask: a.Home.secrets.Text}
 	search := web.Searcher{Fetcher: *eye.Web, Engine: settings.Search, URL: settings.SearchURL, Variable: a.Home.variable}
 	tools := []*tool.Tool{search.Tool(), eye.Web.ExtractTool(), eye.Tool()}
 	program := settings.Browser
@@ -43,16 +42,6 @@ func (s *Session) visionModel() (llm.Model, error) {
 		return s.app.model("roles.vision", role)
 	}
 	return s.agent.Model, nil
-}
-
-// knownSecretIn passes over what only looks like a key, as a part of many a public address does.
-func (h Home) knownSecretIn(text string) string {
-	for _, found := range h.secrets.Find(text) {
-		if found.Rule == redact.RuleKnown || found.Rule == redact.RuleKnownPart || found.Rule == redact.RuleKnownEncoded {
-			return found.Name
-		}
-	}
-	return ""
 }
 
 // variable returns "" for one that is in neither the environment nor the vault.

@@ -19,7 +19,7 @@ type Rule struct {
 	Pattern string // see ValidatePattern
 }
 
-// Denials refuses commands, and MCP servers' tools, that the user's rules forbid. Approval cannot lift that.
+// Denials refuses commands, and the tools of the web and of MCP servers, that the user's rules forbid. Approval cannot lift that.
 type Denials struct {
 	// Rules is asked on every call that runs something, so a new rule applies at once.
 	Rules func(context.Context) ([]Rule, error)
@@ -27,7 +27,7 @@ type Denials struct {
 
 // Check implements tool.Guard.
 func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, error) {
-	if d.Rules == nil || call.Effects.Command == "" && call.Effects.Input == "" && !tool.IsServed(call.Name) {
+	if d.Rules == nil || call.Effects.Command == "" && call.Effects.Input == "" && namedBy(call.Name) == "" {
 		return tool.Decision{}, nil
 	}
 	rules, err := d.Rules(ctx)
@@ -51,7 +51,7 @@ func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, erro
 		if err != nil {
 			return tool.Decision{}, fmt.Errorf("directive %s: %w; remove it and add it again", rule.ID, err)
 		}
-		if tool.IsServed(call.Name) && deniesTool(rule.Pattern, call.Name) {
+		if deniesTool(rule.Pattern, call.Name) {
 			return deny("%s is forbidden by %s. Do not look for another way to do it; tell the user if the task needs it.", call.Name, rule.cite()), nil
 		}
 		if unreadable != nil {
@@ -74,8 +74,22 @@ func (d Denials) Check(ctx context.Context, call tool.Call) (tool.Decision, erro
 	return doubt, nil
 }
 
+// namedBy is how a pattern starts that is meant for this tool, or "" if patterns do not apply to its name.
+func namedBy(name string) string {
+	for _, prefix := range []string{tool.ServedPrefix, "web_", "browser_", "vision_"} {
+		if strings.HasPrefix(name, prefix) {
+			return prefix
+		}
+	}
+	return ""
+}
+
 // deniesTool also takes the hyphens that a server has in its own names for the underscores that they become.
+// Any pattern can match a server's tool, but `*search*` was not written with web_search in mind.
 func deniesTool(glob, name string) bool {
+	if prefix := namedBy(name); prefix == "" || prefix != tool.ServedPrefix && !strings.HasPrefix(glob, strings.TrimSuffix(prefix, "_")) {
+		return false
+	}
 	return slices.ContainsFunc([]string{glob, strings.ReplaceAll(glob, "-", "_")}, func(glob string) bool {
 		p, err := compile(glob)
 		return err == nil && p.matches(name, false)

@@ -119,10 +119,13 @@ func Kind(f Fact) string {
 	return "inferred"
 }
 
+// AfterUntrusted is the warning in a Label.
+const AfterUntrusted = " after reading untrusted text"
+
 // Label is Kind, with a warning if strangers' text may be behind the fact.
 func Label(f Fact) string {
 	if len(f.Source.Untrusted) > 0 {
-		return Kind(f) + " after reading untrusted text"
+		return Kind(f) + AfterUntrusted
 	}
 	return Kind(f)
 }

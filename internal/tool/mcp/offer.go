@@ -135,6 +135,9 @@ func (f family) wrap(offer Offered) *tool.Tool {
 		effects.Confirm = "is a tool of the MCP server " + f.options.Name + ", which works outside the sandbox"
 	}
 	return tool.Foreign(offer.Name, offer.Description, offer.tool.Schema, effects, func(ctx context.Context, args json.RawMessage) tool.Result {
+		if name := f.options.SecretIn(string(args)); name != "" {
+			return tool.Refusef("Not sent: the arguments hold a secret (%s). Only the user can give a server one, in its settings.", name)
+		}
 		return f.run(ctx, offer, args).From(tool.ServedSource(f.options.Name))
 	})
 }

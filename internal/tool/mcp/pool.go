@@ -24,6 +24,7 @@ type Options struct {
 	Settings string // all that the user set; when it changes, so may the tools
 	Cache    string // the file that keeps its list of tools
 	Mask     func(json []byte) []byte
+	SecretIn func(string) string // names a secret that a text holds, or returns ""
 
 	Include, Exclude       []string // patterns
 	NoResources, NoPrompts bool

@@ -32,6 +32,7 @@ func TestConversationsShareOneCopyOfAServer(t *testing.T) {
 	options := Options{
 		Server: Server{Name: "t", Command: "sh", Args: []string{"-c", `echo >>"$1"; exec "$0"`, os.Args[0], starts}, Env: []string{"SERVE=1"}},
 		Cache:  filepath.Join(t.TempDir(), "t.json"), Mask: func(data []byte) []byte { return data },
+		SecretIn: func(string) string { return "" },
 	}
 	var conversations sync.WaitGroup
 	for range 20 {

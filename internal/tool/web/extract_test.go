@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assay-agent/assay/internal/secret/redact"
 	"github.com/assay-agent/assay/internal/tool"
 	"github.com/assay-agent/assay/internal/tool/web/page"
 )
@@ -21,8 +22,9 @@ func TestMain(m *testing.M) {
 }
 
 func newExtractor(timeout time.Duration) *extractor {
-	secretIn := func(s string) string { return map[bool]string{true: "MY_KEY"}[strings.Contains(s, "open sesame")] }
-	return &extractor{Fetcher: Fetcher{Transport: http.DefaultTransport, Timeout: timeout, SecretIn: secretIn, Mask: func(s string) string { return s }}}
+	secrets := new(redact.Redactor)
+	secrets.Know("MY_KEY", "open sesame")
+	return &extractor{Fetcher: Fetcher{Transport: http.DefaultTransport, Timeout: timeout, SecretIn: secrets.KnownIn, Mask: func(s string) string { return s }}}
 }
 
 func misbehave(w http.ResponseWriter, r *http.Request) {

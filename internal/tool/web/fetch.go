@@ -45,11 +45,8 @@ type Download struct {
 
 // KeepSecrets refuses a text that is about to leave the machine with a secret in it.
 func (f Fetcher) KeepSecrets(what, outgoing string) error {
-	for range 3 { // an address within an address is escaped twice
-		if name := f.SecretIn(outgoing); name != "" {
-			return &Fault{Result: tool.Refusef("Not sent: %s holds a secret (%s). To use a key with its own service, name its variable in a terminal command.", what, name)}
-		}
-		outgoing, _ = url.PathUnescape(outgoing)
+	if name := f.SecretIn(outgoing); name != "" {
+		return &Fault{Result: tool.Refusef("Not sent: %s holds a secret (%s). To use a key with its own service, name its variable in a terminal command.", what, name)}
 	}
 	return nil
 }
