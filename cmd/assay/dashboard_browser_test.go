@@ -22,7 +22,7 @@ const markup = `<img id=planted src=x onerror="document.title='run'">`
 // One browser serves all the flows, since its start costs more than any of them.
 func TestDashboardInABrowser(t *testing.T) {
 	d := openDashboard(serve(t))
-	for _, flow := range []func(){d.emptyPages, d.library, d.proposals, d.evolution, d.chatting, d.history, d.memory, d.jobs, d.board, d.phone, d.loggingOut} {
+	for _, flow := range []func(){d.emptyPages, d.library, d.proposals, d.evolution, d.chatting, d.history, d.memory, d.jobs, d.board, d.editingATask, d.phone, d.loggingOut} {
 		flow()
 	}
 }
@@ -67,6 +67,19 @@ func (d *dashboardTab) library() {
 	}
 	d.sees("h1", "recommended")
 	d.until(`document.querySelectorAll(".point.good").length === 3 && document.querySelector(".chart[aria-label^='3 loads']")`)
+	for _, verb := range []string{"Pin", "Unpin"} {
+		d.click("button", verb)
+		d.lacks("button", verb)
+		if pinned := d.skillNamed("stamp").Pinned; pinned != (verb == "Pin") {
+			d.Errorf("after %s, pinned is %t", verb, pinned)
+		}
+	}
+	d.visit("chat")
+	d.say("/stamp say stamped")
+	d.click(".rating button", "Bad")
+	d.sees(".toast.good", "stamp")
+	d.visit("skills/stamp")
+	d.until(`document.querySelectorAll(".point.bad").length === 1`)
 	d.click("button", "Reject")
 	d.sees("dialog", "Reject stamp?")
 	d.press("too slow" + kb.Enter)
@@ -233,6 +246,26 @@ func (d *dashboardTab) board() {
 
 	d.ok("kanban", "create", markup)
 	d.staysText(".task")
+}
+
+func (d *dashboardTab) editingATask() {
+	const check, body = "cd site\nmake test", "One.\r\nTwo."
+	id := decode[board.Task](d.T, d.ok("kanban", "create", "Sand", "--check", check, "--body", body, "--triage", "--json")).ID
+	d.visit("board/" + id)
+	d.click("button", "Edit")
+	d.sees("dialog", "Edit the task")
+	d.press(kb.End + " it" + kb.Enter)
+	d.sees("h1", "Sand it")
+	if task := d.wantTask(id, board.Triage); task.Check != check || task.Body != body {
+		d.Errorf("a new title changed the check to %q, and the details to %q", task.Check, task.Body)
+	}
+	d.click("button", "Comment")
+	d.sees("dialog", "Add a comment")
+	d.press(markup)
+	d.click("dialog button", "Add")
+	d.staysText(".row")
+	d.wantText(d.ok("kanban", "show", id), markup)
+	d.visit("board")
 }
 
 func (d *dashboardTab) phone() {

@@ -265,7 +265,87 @@ func TestScreenShowsAndUndoesLearning(t *testing.T) {
 	}
 	s.sees("polish: used.", "")
 	s.sees("─\nUndo it?", "y\r")
-	s.sees("polish is quarantined", "")
+	s.rests("polish is quarantined", "\x13")
+	s.sees("polish: rejected by you.", "")
+	s.sees("─\nUndo it?", "you are sure\r")
+	s.rests("Heard you are sure.", "\x13")
+	s.sees("─\nUndo it?", "y\r")
+	s.eventually("the rejection is withdrawn, and not turned into an approval", func() bool { return m.skillNamed("polish").Tier == "experimental" })
+}
+
+func TestScreenUndoesChangesAndTiers(t *testing.T) {
+	t.Parallel()
+	m, _ := newChat(t)
+	file := func(name string) string { return filepath.Join(m.home, "skills", name, "SKILL.md") }
+	says := func(name, words string) bool {
+		data, _ := os.ReadFile(file(name))
+		return strings.Contains(string(data), words)
+	}
+	const polish = "---\nname: polish\ndescription: Clean a lens\n---\nRub the lens.\n"
+	m.write(file("polish"), polish)
+	m.run(`call skill_manage {"action":"create","name":"tag","content":"---\nname: tag\ndescription: Tag a release\n---\nTag the head.\n"}`)
+	s := m.open()
+	send := func(message string) {
+		s.rests("context", "\x0c")
+		before := strings.Count(s.text(), "Finished.")
+		s.sees("", message+"\r")
+		s.eventually("the turn ends", func() bool { return strings.Count(s.text(), "Finished.") > before })
+	}
+	inspect := func(choice, what string) {
+		s.rests("", "\x13")
+		s.sees("─\nInspect:", choice+"\r")
+		s.sees(what, "")
+		s.sees("─\nUndo it?", "")
+	}
+	for _, name := range []string{"tag", "polish"} {
+		send(`call skill_view {"name":"` + name + `"}`)
+		send(`call skill_manage {"action":"patch","name":"` + name + `","old_string":" the ","new_string":" no "}`)
+	}
+	if !says("tag", "Tag no head") || m.skillNamed("polish").Proposals != 1 {
+		t.Fatal("want a change and a proposal")
+	}
+	inspect("tag changed", "+Tag no head.")
+	s.sees("", "y\r")
+	s.eventually("the change is taken back", func() bool { return says("tag", "Tag the head") })
+	inspect("proposed", "+Rub no lens.")
+	s.sees("", "y\r")
+	s.eventually("the proposal is declined", func() bool { return m.skillNamed("polish").Proposals == 0 && says("polish", "Rub the lens") })
+
+	for i := 0; m.skillNamed("polish").Tier != "quarantined" && i < 10; i++ {
+		m.ok("chat", "-q", "/polish "+fmt.Sprint(i))
+		rate := m.command("-c")
+		rate.Stdin = strings.NewReader("/bad\n")
+		capture(rate)
+	}
+	inspect("quarantined", "polish: now quarantined.")
+	s.sees("", "y\r")
+	s.eventually("the quarantine is lifted", func() bool { return m.skillNamed("polish").Tier == "recommended" })
+	inspect("recommended", "polish: now recommended.")
+	m.write(file("polish"), polish+"Then breathe on it.\n")
+	s.sees("", "y\r")
+	s.sees("has changed since it was shown", "")
+}
+
+func TestScreenAttachesNothingForACommandThatFails(t *testing.T) {
+	t.Parallel()
+	m, latest := newChat(t)
+	m.write(filepath.Join(m.project, "diary.txt"), "Dear diary")
+	s := m.open()
+	s.sees("context", "/nosuch @diary.txt now\r")
+	s.rests("no command /nosuch", "hello\r")
+	if s.sees("Heard hello", ""); strings.Contains(last(latest.Load()).Text, "Dear diary") {
+		t.Error("the file went with a later message")
+	}
+}
+
+func TestScreenPassesOnAnAnswerWithoutSpaces(t *testing.T) {
+	t.Parallel()
+	m, _ := newChat(t)
+	s := m.open()
+	s.sees("context", `call terminal {"command":"git push --force nowhere","background":true}`+"\r")
+	s.sees("┃ in the background:", "")
+	s.sees("no; or type", "不要推送\r")
+	s.sees("working] 不要推送.", "")
 }
 
 func TestScreenShowsSubagents(t *testing.T) {

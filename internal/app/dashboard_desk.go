@@ -11,8 +11,10 @@ import (
 	"time"
 )
 
-// libraryPatience is how long a look at the skills' folders stands, since it costs a call for each.
-const libraryPatience = 4 * time.Second
+// libraryPatience is how long a look at the skills' folders stands. It costs calls for each, so a large library is looked at less often.
+func libraryPatience(skills int) time.Duration {
+	return max(4*time.Second, time.Duration(skills)*20*time.Millisecond)
+}
 
 // Dashboard is what the dashboard shows of a home, and does to it. It is safe for concurrent use.
 type Dashboard struct {
@@ -24,7 +26,7 @@ type Dashboard struct {
 
 	libraryMu    sync.Mutex
 	libraryStamp string
-	librarySeen  time.Time
+	libraryDue   time.Time
 }
 
 // Dashboard returns the view of the desk's home. Close it before the desk.
@@ -63,7 +65,7 @@ func (d *Dashboard) Stamp(ctx context.Context, library bool) string {
 func (d *Dashboard) stampLibrary(ctx context.Context) string {
 	d.libraryMu.Lock()
 	defer d.libraryMu.Unlock()
-	if time.Since(d.librarySeen) < libraryPatience {
+	if time.Now().Before(d.libraryDue) {
 		return d.libraryStamp
 	}
 	all, err := d.app.Library.List(context.WithoutCancel(ctx))
@@ -71,7 +73,7 @@ func (d *Dashboard) stampLibrary(ctx context.Context) string {
 	for _, s := range all {
 		stampFiles(sum, s.Path)
 	}
-	d.libraryStamp, d.librarySeen = fmt.Sprint(sum.Sum64(), err), time.Now()
+	d.libraryStamp, d.libraryDue = fmt.Sprint(sum.Sum64(), err), time.Now().Add(libraryPatience(len(all)))
 	return d.libraryStamp
 }
 

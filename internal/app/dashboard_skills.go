@@ -250,12 +250,9 @@ type SkillAction struct {
 
 // ActOnSkill does as the user says, unless the skill has changed since they saw it.
 func (d *Dashboard) ActOnSkill(ctx context.Context, act SkillAction) (done Done, err error) {
-	s, version, err := d.app.LiveVersion(ctx, act.ID)
+	s, err := d.app.skillAsShown(ctx, act.ID, act.Version)
 	if err != nil {
 		return done, err
-	}
-	if version != act.Version {
-		return done, Usagef("Read it again, and then decide.", "%s has changed since it was shown", s.Ref)
 	}
 	switch ruling := journal.Ruling(act.Action); ruling {
 	case journal.RuleApprove, journal.RuleReject, journal.RuleWithdraw:

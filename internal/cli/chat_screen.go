@@ -107,7 +107,7 @@ func (ch *chat) readScreen(ctx context.Context, screen *tui.Screen, stop func())
 		ch.runForUser(ctx, screen, message.Command)
 		return "", nil
 	}
-	if name, _, _ := strings.Cut(message.Text, " "); slices.ContainsFunc(ch.slashCommands(), func(c slashCommand) bool { return slices.Contains(c.names, name) }) && name != "/learn" && name != "/goal" {
+	if message.Mentions == nil || !ch.reachesModel(ctx, message.Text) {
 		return message.Text, nil
 	}
 	for _, name := range message.Mentions {
@@ -121,6 +121,16 @@ func (ch *chat) readScreen(ctx context.Context, screen *tui.Screen, stop func())
 		}
 	}
 	return message.Text, nil
+}
+
+// reachesModel reports whether a message starts a turn. The files of one that does not would go with the next.
+func (ch *chat) reachesModel(ctx context.Context, message string) bool {
+	name, _, _ := strings.Cut(message, " ")
+	if !isSlashCommand(message) || name == "/learn" || name == "/goal" {
+		return true
+	}
+	id, _ := ch.app.SkillCommand(ctx, message) // running the command says what is wrong
+	return id != "" && !slices.ContainsFunc(ch.slashCommands(), func(c slashCommand) bool { return slices.Contains(c.names, name) })
 }
 
 func (ch *chat) runForUser(ctx context.Context, screen *tui.Screen, command string) {

@@ -125,7 +125,7 @@ func (c *console) askToSpend(ctx context.Context) error {
 	if !c.interactive() {
 		return app.Usagef("Add --yes to spend that.", "there is nobody to ask, so nothing was run")
 	}
-	if answer, _ := c.askFresh(ctx, "Start? [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
+	if !c.agrees(ctx, "Start?") {
 		c.progress("Nothing was run.")
 		return exit(exitCancelled)
 	}

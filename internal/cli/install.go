@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -121,11 +120,6 @@ func removeSkillCommand(c *console) *cobra.Command {
 
 // mayAsk is false with --json, which shows nothing to decide on until it is over.
 func (c *console) mayAsk() bool { return c.interactive() && !c.json }
-
-func (c *console) agrees(ctx context.Context, question string) bool {
-	answer, _ := c.askFresh(ctx, question+" [y/N] ")
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
-}
 
 func (c *console) decideOffers(ctx context.Context, a *app.App, offers app.Offers, given consent) (outcome error) {
 	for _, o := range offers {

@@ -53,12 +53,13 @@ func (ch *chat) inspect(ctx context.Context, lesson app.Lesson) error {
 		return err
 	}
 	ch.notice("\n" + s.Ref + ": " + lesson.What + ". To undo that is to " + lesson.Undoing + ".")
-	if answer, _ := ch.askFresh(ctx, "Undo it? [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
+	if !ch.agrees(ctx, "Undo it?") {
 		return nil
 	}
-	if err := lesson.Undo(ctx); err != nil {
+	if err := ch.app.UndoLesson(ctx, lesson); err != nil {
 		return err
 	}
+	ch.printf("Undone.")
 	if s, err = ch.app.Skill(ctx, s.ID); err != nil {
 		ch.printf("%s is archived. `assay curator restore %[1]s` brings it back.", lesson.Skill.Ref)
 		return nil //nolint:nilerr // that it is gone is the outcome

@@ -167,7 +167,7 @@ func (c *console) askApproval(ctx context.Context, a *app.App, ids []string) {
 			c.news(fmt.Sprintf("%s If so: assay skills approve %s", question, s.Ref))
 			continue
 		}
-		if answer, _ := c.askFresh(ctx, question+" [y/N] "); !strings.HasPrefix(strings.ToLower(answer), "y") {
+		if !c.agrees(ctx, question) {
 			c.progress("It stays experimental, and you will not be asked again.")
 			continue
 		}

@@ -72,16 +72,36 @@ func (ch *chat) Prompt(ctx context.Context, call tool.Call, reason string) (tool
 	} else if dir := call.Effects.Dir; dir != "" && dir != ch.session.Conversation().Folder {
 		shown = "in " + dir + ":\n" + shown
 	}
+	if call.Effects.Background {
+		shown = "in the background:\n" + shown
+	}
 	screen.Propose(shown, diff)
 	ch.notice("This needs approval because it " + reason + ".")
 	answer, err := screen.Ask(ctx, tui.Question{Prompt: "Allow it? [y/c/a/N] ", Choices: []tui.Item{
 		{Name: "y", Detail: "yes, once"}, {Name: "c", Detail: "yes, for this conversation"}, {Name: "a", Detail: "yes, always in this folder"},
 		{Name: "n", Detail: "no; or type what to do instead"},
 	}})
-	if len(strings.Fields(answer)) > 1 {
-		screen.Queue(strings.TrimSpace(answer))
+	if approval(answer) == tool.No {
+		ch.passOn(answer)
 	}
 	return approval(answer), err
+}
+
+// agrees asks a question that the user has not seen coming. Their next message may start with a y, so only a whole yes is one.
+func (c *console) agrees(ctx context.Context, question string) bool {
+	answer, _ := c.askFresh(ctx, question+" [y/N] ")
+	if !isYes(answer) {
+		c.passOn(answer)
+	}
+	return isYes(answer)
+}
+
+// passOn makes a message of what was typed in place of a plain no, if there is a screen.
+func (c *console) passOn(answer string) {
+	answer = strings.TrimSpace(answer)
+	if screen := c.screen.Load(); screen != nil && !slices.Contains([]string{"", "n", "no"}, strings.ToLower(answer)) {
+		screen.Queue(answer)
+	}
 }
 
 // Ask puts the model's question to the user.

@@ -93,19 +93,24 @@ func (d *draft) message(typed string) Message {
 	message := Message{Text: strings.TrimSpace(d.unfold(typed))}
 	if strings.HasPrefix(typed, "!") {
 		message.Command = strings.TrimSpace(message.Text[1:])
-		return message
+	} else {
+		message.Mentions = mentions(typed)
 	}
+	return message
+}
+
+func mentions(typed string) (words []string) {
 	for rest := " " + strings.ReplaceAll(typed, "\n", " "); ; {
 		var found bool
 		if _, rest, found = strings.Cut(rest, " @"); !found {
-			return message
+			return words
 		}
 		word, _, _ := strings.Cut(rest, " ")
 		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
 			word, _, _ = strings.Cut(quoted, `"`)
 		}
-		if word != "" && !slices.Contains(message.Mentions, word) {
-			message.Mentions = append(message.Mentions, word)
+		if word != "" && !slices.Contains(words, word) {
+			words = append(words, word)
 		}
 	}
 }

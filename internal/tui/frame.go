@@ -112,11 +112,16 @@ func (m *model) activity() (rows []string) {
 	if m.busy() {
 		rows = m.work.rows(m)
 	}
+	when := ""
 	for i, typed := range m.queue {
 		if i == maxQueueRows {
 			return append(rows, m.pen.Ink(ink.Dim, "  and "+text.Count(len(m.queue)-i, "more message")))
 		}
-		rows = append(rows, m.pen.Ink(ink.Dim, "  ↳ queued: ")+m.pen.Ink(ink.Plain, text.Line(typed, m.width())))
+		if !m.steers(typed) { // and what follows it keeps its place
+			when = " · after this turn"
+		}
+		row := m.pen.Ink(ink.Dim, "  ↳ queued: ") + m.pen.Ink(ink.Plain, text.Line(typed, m.width()))
+		rows = append(rows, ink.Clip(row, max(m.width()-ink.Width(when), 20))+m.pen.Ink(ink.Dim, when))
 	}
 	return rows
 }

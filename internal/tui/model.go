@@ -2,6 +2,9 @@ package tui
 
 import (
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -149,7 +152,16 @@ func (m *model) steering() (said []string) {
 
 // steers reports whether a message can join a turn. A command, or a message with files, waits for its end.
 func (m *model) steers(typed string) bool {
-	return !strings.ContainsAny(typed[:1], "/!") && m.draft.message(typed).Mentions == nil
+	return !isCommand(typed) && !slices.ContainsFunc(mentions(typed), m.mayBeFile)
+}
+
+func isCommand(typed string) bool { return strings.IndexAny(typed, "/!") == 0 }
+
+// mayBeFile tells a path from a word such as the one in @property.
+func (m *model) mayBeFile(word string) bool {
+	word = strings.TrimRight(word, ".,;:!?)")
+	_, err := os.Stat(filepath.Join(m.status.Folder, word))
+	return err == nil || strings.ContainsAny(word, "./")
 }
 
 // halt stops the work, and gives back what was waiting for it.
@@ -162,8 +174,18 @@ func (m *model) halt() {
 }
 
 func (m *model) unqueue() {
-	if len(m.queue) > 0 {
-		m.draft.set(strings.TrimSpace(strings.Join(append(m.queue, m.draft.String()), "\n")))
-		m.queue = nil
+	if len(m.queue) == 0 {
+		return
 	}
+	// Commands go last, since words that followed one would be run as part of it.
+	var words, commands []string
+	for _, typed := range append(m.queue, strings.TrimSpace(m.draft.String())) {
+		if isCommand(typed) {
+			commands = append(commands, typed)
+		} else if typed != "" {
+			words = append(words, typed)
+		}
+	}
+	m.draft.set(strings.Join(append(words, commands...), "\n"))
+	m.queue = nil
 }

@@ -84,6 +84,9 @@ func (m *model) pressInQuestion(msg tea.KeyPressMsg) bool {
 	q, key := m.question, msg.Keystroke()
 	switch {
 	case key == "esc" || key == "ctrl+c" || q.armed && key == "ctrl+d" && len(q.answer.text) == 0:
+		if words := q.answer.String(); words != "" && !q.Hidden && q.chosen < 0 {
+			m.draft.set(strings.TrimSpace(m.draft.String() + " " + words))
+		}
 		if m.question = nil; m.busy() {
 			m.halt()
 		}

@@ -85,6 +85,32 @@ func TestAQuestionWaitsForAPause(t *testing.T) {
 	}
 }
 
+func TestEscapeKeepsAHalfTypedAnswerUnlessItIsASecret(t *testing.T) {
+	for hidden, want := range map[bool]string{false: "not that", true: ""} {
+		m := &model{question: &question{Question: Question{Hidden: hidden}, armed: true, finish: func(string, error) {}}}
+		m.press(tea.KeyPressMsg{Code: 'n', Text: "not that"})
+		if m.press(tea.KeyPressMsg{Code: tea.KeyEscape}); m.draft.String() != want {
+			t.Errorf("the editor holds %q, want %q", m.draft.String(), want)
+		}
+	}
+}
+
+func TestOnlyCommandsAndFilesWaitForTheEndOfATurn(t *testing.T) {
+	for typed, waits := range map[string]bool{"use @property.": false, "see @ink": true, "see @new.txt": true, "!ls": true, "/new": true} {
+		m := &model{terminal: terminal{width: 80}, status: Status{Folder: "."}, queue: []string{typed, "and this"}}
+		if rows := m.activity(); m.steers(typed) == waits || strings.HasSuffix(rows[1], "after this turn") != waits {
+			t.Errorf("%q waits: want %t, in %q", typed, waits, rows)
+		}
+	}
+}
+
+func TestWordsTakenBackDoNotJoinACommand(t *testing.T) {
+	m := &model{queue: []string{"!ls", "rm is too risky"}}
+	if m.unqueue(); m.draft.String() != "rm is too risky\n!ls" {
+		t.Errorf("the editor holds %q", m.draft.String())
+	}
+}
+
 func TestTheFrameFitsAnyWindow(t *testing.T) {
 	long := strings.Repeat("日本 word\n", 40)
 	for name, arrange := range map[string]func(*model){

@@ -78,8 +78,10 @@ export function form(fields, buttons, send) {
 }
 
 /** Asks in a dialog, which closes once send has succeeded.
- * @param {string} title @param {Child} fields @param {string} verb @param {(values: Record<string, string>) => Promise<unknown>} send @param {"primary" | "danger"} [look] */
+ * @param {string} title @param {Child} fields @param {string} verb @param {(values: Record<string, string>) => Promise<unknown>} send @param {"primary" | "danger"} [look]
+ * @returns {HTMLDialogElement} */
 export function ask(title, fields, verb, send, look = "primary") {
   const buttons = [button("Cancel", () => box.close()), h("button", { class: `button ${look}` }, verb)];
   const box = dialog(title, form(fields, buttons, (values) => send(values).then(() => box.close())));
+  return box;
 }

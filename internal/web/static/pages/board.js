@@ -46,18 +46,23 @@ function askMove(task) {
 function askTask(profiles, board, old) {
   const before = { title: old?.title ?? "", body: old?.body ?? "", assignee: old?.assignee ?? "", check: old?.check ?? "", folder: old?.workspace_path ?? "" };
   const assignees = [...new Set(["", ...profiles, before.assignee])];
-  ask(old ? "Edit the task" : "New task", [
+  const check = before.check.includes("\n") // an input would join its lines
+    ? h("textarea.mono", { name: "check", rows: 3 }, before.check)
+    : h("input.mono", { name: "check", value: before.check, placeholder: "make test" });
+  const box = ask(old ? "Edit the task" : "New task", [
     field("Title", h("input", { name: "title", required: true, value: before.title })),
     field("Details", h("textarea", { name: "body", rows: 4 }, before.body)),
     field("Assignee", h("select", { name: "assignee" }, assignees.map((name) => h("option", { value: name, selected: name === before.assignee }, name || "Nobody")))),
-    field("Check (optional)", h("input.mono", { name: "check", value: before.check, placeholder: "make test" }), "The task is done only when this command exits with 0."),
+    field("Check (optional)", check, "The task is done only when this command exits with 0."),
     field("Folder (optional)", h("input.mono", { name: "folder", value: before.folder, placeholder: "~/project" }), "With none, it gets an empty folder of its own."),
     !old && h("label.tick", h("input", { type: "checkbox", name: "triage" }), "Keep it in triage"),
   ], old ? "Save" : "Add", (values) => {
     // Only what was changed is sent: a check that is given again becomes the user's own.
-    const changed = Object.entries(before).filter(([name, value]) => values[name] !== value).map(([name]) => [name, values[name]]);
+    const changed = Object.keys(before).filter((name) => values[name] !== shown.get(name)).map((name) => [name, values[name]]);
     return change("task", { ...Object.fromEntries(changed), id: old?.id ?? "", board, triage: "triage" in values });
   });
+  // A control alters the line ends that it is given, and that is no change of the user's.
+  const shown = new FormData(box.querySelector("form") ?? undefined);
 }
 
 /** @param {Api.Card} task */
