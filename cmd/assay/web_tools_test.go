@@ -164,7 +164,7 @@ func TestWebToolsKeepSecretsAndPrivateAddressesAndTheTurnGoesOn(t *testing.T) {
 		`web_search {"query": "tides"} => from="search:brave".*Tide tables`,
 		`web_search {"query": "what is `+key+`"} => holds a secret \(BRAVE_SEARCH_API_KEY\)`,
 		fmt.Sprintf(`web_extract {"urls": ["SITE/?k=%x"]} => holds a secret`, key),
-		`web_extract {"urls": ["SITE/?api_key=x9`+key+`"]} => holds a secret`,
+		`web_extract {"urls": ["SITE/?token=aB3dE9fG`+key+`"]} => holds a secret`,
 		`web_extract {"urls": ["`+other.URL+`"]} => private.*web.allow_private`,
 		`vision_analyze {"image_url": "`+other.URL+`"} => private`,
 		`web_extract {"urls": ["SITE/loop"]} => more than 10 times`,

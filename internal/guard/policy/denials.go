@@ -84,15 +84,16 @@ func namedBy(name string) string {
 	return ""
 }
 
-// deniesTool also takes the hyphens that a server has in its own names for the underscores that they become.
+// deniesTool also takes the marks that a server has in its own names for the underscores that they become, and any case.
 // Any pattern can match a server's tool, but `*search*` was not written with web_search in mind.
 func deniesTool(glob, name string) bool {
 	if prefix := namedBy(name); prefix == "" || prefix != tool.ServedPrefix && !strings.HasPrefix(glob, strings.TrimSuffix(prefix, "_")) {
 		return false
 	}
-	return slices.ContainsFunc([]string{glob, strings.ReplaceAll(glob, "-", "_")}, func(glob string) bool {
+	plain := strings.NewReplacer("-", "_", ".", "_", "/", "_", ":", "_").Replace(glob)
+	return slices.ContainsFunc([]string{glob, plain, strings.ToLower(plain)}, func(glob string) bool {
 		p, err := compile(glob)
-		return err == nil && p.matches(name, false)
+		return err == nil && (p.matches(name, false) || p.matches(strings.ToLower(name), false))
 	})
 }
 

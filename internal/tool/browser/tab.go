@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -192,6 +193,8 @@ func (t *tab) loadError(troubles map[string]error) error {
 		return nil // the status tells
 	case code == "ERR_TOO_MANY_REDIRECTS":
 		return web.Faultf(tool.ClassLasting, "It redirected too many times, probably in a loop. Try another address.")
+	case code == "ERR_INVALID_AUTH_CREDENTIALS":
+		return web.StatusError(http.StatusUnauthorized)
 	case strings.HasPrefix(code, "ERR_CERT_"):
 		return web.Faultf(tool.ClassEnvironment, "Its certificate is not trusted (%s).", code)
 	case strings.Contains(code, "UNSAFE") || strings.Contains(code, "SCHEME"):
