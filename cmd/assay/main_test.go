@@ -1,10 +1,12 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -15,6 +17,8 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	// Many of these tests wait for a platform's pace or a clock. A -parallel on the command line is read later, and wins.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
 	os.Exit(buildAndRun(m))
 }
 
