@@ -5,11 +5,13 @@ import (
 	"os"
 
 	"github.com/assay-agent/assay/internal/cli"
+	"github.com/assay-agent/assay/internal/idle"
 	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/tool/web/page"
 )
 
 func main() {
+	idle.UnmapCode() // the libraries' inits have touched most of the binary, and few of them will run again
 	sandbox.ServeIfHelper()
 	page.ServeIfConverter()
 	os.Exit(cli.Main(os.Args[1:]))
