@@ -90,7 +90,7 @@ func TestMCPLogin(t *testing.T) {
 	u := newToolUser(t)
 	base := nodeServer(t, "--input-type=module", "-e", string(orPanic(os.ReadFile("testdata/mcp/oauth.mjs"))))
 	get := func(address string) (location, body string) {
-		response := orPanic(http.DefaultTransport.RoundTrip(orPanic(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil))))
+		response := orPanic(http.DefaultTransport.RoundTrip(orPanic(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)))) //nolint:bodyclose // it is closed below
 		defer response.Body.Close()
 		return response.Header.Get("Location"), string(orPanic(io.ReadAll(response.Body)))
 	}

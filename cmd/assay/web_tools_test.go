@@ -83,12 +83,13 @@ func (s *surfer) serve(w http.ResponseWriter, r *http.Request) {
 func (s *surfer) respond(request *mockapi.Request) mockapi.Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if last(request).Images > 0 {
+	switch {
+	case last(request).Images > 0:
 		s.pictures = append(s.pictures, request.Model)
 		return mockapi.Reply{Text: "A black square.", InputTokens: 1_000_000}
-	} else if last(request).Role == "tool" {
+	case last(request).Role == "tool":
 		s.results = append(s.results, last(request).Text)
-	} else {
+	default:
 		s.asked = last(request).Text
 	}
 	line := "say"
