@@ -77,9 +77,10 @@ func obeyChat(r *mockapi.Request) mockapi.Reply {
 		if message.Role == "user" && !strings.HasPrefix(message.Text, "[added while") && !strings.HasPrefix(message.Text, "[assay]") {
 			orders, steps = nil, 0
 		}
-		if message.Role == "user" {
+		switch message.Role {
+		case "user":
 			orders = append(orders, chatOrder.FindAllStringSubmatch(message.Text, -1)...)
-		} else if message.Role == "tool" {
+		case "tool":
 			steps++
 		}
 	}

@@ -283,7 +283,8 @@ func TestGatewayRefusesAFloodAndSplitsALongAnswer(t *testing.T) {
 	v.sees("^saw 100000")
 	v.sees("101000")
 	shown := v.asks("say: @everyone @here and @someone", "everyone")
-	if all := v.transcript(); shown.Pinged || strings.Count(all, "saw 100000") != 1 || len(regexp.MustCompile(`10\d{4}\b`).FindAllString(all[strings.Index(all, "saw"):], -1)) != 1001 {
+	_, answer, _ := strings.Cut(v.transcript(), "saw")
+	if all := v.transcript(); shown.Pinged || strings.Count(all, "saw 100000") != 1 || len(regexp.MustCompile(`10\d{4}\b`).FindAllString(answer, -1)) != 1001 {
 		t.Errorf("the chat shows:\n%s", all)
 	}
 	flooder.sees("saw flood 2|saw .*flood 2")

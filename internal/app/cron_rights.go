@@ -25,11 +25,12 @@ func (t *jobTool) weigh(action string, before, after journal.Job) (string, error
 		gains = append(gains, "runs its scripts as yours, past your deny patterns")
 	}
 	reasons := slices.Concat(gains, t.doubts(after))
-	if after.Author != journal.JobByAgent {
+	switch {
+	case after.Author != journal.JobByAgent:
 		reasons = slices.Insert(reasons, 0, "is yours")
-	} else if action == "pause" {
+	case action == "pause":
 		return "", nil
-	} else if before.UserPaused {
+	case before.UserPaused:
 		reasons = slices.Insert(reasons, 0, "you have paused")
 	}
 	if len(reasons) == 0 {

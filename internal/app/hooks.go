@@ -71,7 +71,7 @@ func (p *hookPlace) open(ctx context.Context) (err error) {
 	}
 	if cfg.Terminal.IsRemote() { // what is written in a container must not run outside it
 		if sharesFiles(cfg.Terminal) {
-			hidden = append(granted, folder)
+			hidden = slices.Concat(granted, []string{folder})
 		}
 		cfg.Terminal.Backend, cfg.Sandbox.Enabled, folder, granted = "local", true, os.TempDir(), nil
 	}

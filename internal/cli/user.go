@@ -33,7 +33,8 @@ func (c *console) operator() app.Operator {
 // Prompt shows the whole call, never a shortened one. Anything but a typed yes is a no.
 func (c *console) Prompt(ctx context.Context, call tool.Call, reason string) (tool.Answer, error) {
 	c.line(&c.err, bold, text.Indent(wholeCall(call), "    "))
-	c.notice("This needs approval because it " + reason + ".")
+	folder, _ := workingFolder() // without one, every folder is named
+	c.notice("This needs approval because it " + reason + call.Setting(folder) + ".")
 	answer, err := c.askFresh(ctx, "Allow it? y = once, c = this conversation, a = always here [y/c/a/N] ")
 	return approval(answer), err
 }

@@ -62,6 +62,9 @@ func (a *asker) Prompt(ctx context.Context, call tool.Call, reason string) (tool
 	if dir := call.Effects.Dir; call.Effects.Command != "" && dir != "" && dir != a.exchange.folder() {
 		letter.Text += " It would run in " + inlineCode(text.Line(text.Printable(dir), 1000)) + "."
 	}
+	if call.Effects.Background {
+		letter.Text += " It would go on in the background."
+	}
 	said := map[string]string{}
 	for _, choice := range approvals {
 		letter.Buttons = append(letter.Buttons, chat.Button{Label: choice.label, Data: "/approve " + choice.word + " " + q.token})

@@ -15,6 +15,21 @@ type Call struct {
 	Effects Effects         `json:"-"`
 }
 
+// Setting is a clause for an approval, with what a command's text does not show to someone who expects it to run in folder, or "".
+func (c Call) Setting(folder string) string {
+	where := ""
+	if e := c.Effects; e.Command != "" && e.Dir != "" && e.Dir != folder {
+		where = " in " + e.Dir
+	}
+	if c.Effects.Background {
+		where += " in the background"
+	}
+	if where == "" {
+		return ""
+	}
+	return ". It would run" + where
+}
+
 // Guard decides whether a call may run. One that returns an error or panics
 // refuses the call.
 type Guard interface {

@@ -91,7 +91,7 @@ func (d *draft) eraseLabel() bool {
 // message looks for ! and @ only outside the folded pastes, which the user may not have read.
 func (d *draft) message(typed string) Message {
 	message := Message{Text: strings.TrimSpace(d.unfold(typed))}
-	if strings.HasPrefix(typed, "!") {
+	if strings.HasPrefix(typed, "!") && !strings.HasPrefix(typed, "![") { // that starts an image in Markdown
 		message.Command = strings.TrimSpace(message.Text[1:])
 	} else {
 		message.Mentions = mentions(typed)
