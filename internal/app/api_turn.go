@@ -228,7 +228,7 @@ func (p seatPrompter) Prompt(ctx context.Context, call tool.Call, reason string)
 		return tool.No, nil
 	}
 	shown := cmp.Or(call.Effects.Command, call.Name+"\n"+journal.Entry{Body: &journal.Call{Call: call}}.Text())
-	return turn.request.Approve(ctx, Approval{Tool: call.Name, Command: p.desk.Mask(shown), Reason: p.desk.Mask(reason + call.Setting(agent.TurnOf(ctx).Conversation().Folder))})
+	return turn.request.Approve(ctx, Approval{Tool: call.Name, Command: p.desk.Mask(shown), Reason: p.desk.Mask(reason + call.Setting(p.seat.Conversation().Folder))})
 }
 
 // CompileSchema checks a JSON Schema that a client sent.
