@@ -192,3 +192,33 @@ func TestACPLearnsAfterTheAnswer(t *testing.T) {
 	e.holds(e.response(), "end_turn")
 	r.eventually("the turn has been reflected on", func() bool { return strings.Contains(r.ok("sessions", "list", "--all", "--json"), `"reflection"`) })
 }
+
+func TestACPCommandsAndAClosedSessionThatIsResumed(t *testing.T) {
+	t.Parallel()
+	r := newRecital(t, "chat", "", mockapi.Reply{Text: "Noted."}, call("write_file", map[string]string{"path": "a.txt", "content": "fresh\n"}))
+	e := openEditor(r, "")
+	for _, step := range [][2]string{
+		{"remember the kettle", "Noted."}, {"write the file", "a.txt"}, {"/diff", "+fresh"}, {"/good", "no one skill"}, {"/bad", "no one skill"},
+		{"/undo", "a.txt"}, {"/check true", "true"}, {"/goal", "true"}, {"/goal clear", "are cleared"},
+	} {
+		e.say(step[0])
+		e.holds(e.response(), step[1], "end_turn")
+	}
+	r.then(mockapi.Reply{Text: "Working on it, ", Hang: true})
+	e.say("hang")
+	e.until("Working")
+	e.holds(r.heard()+r.read("a.txt"), "!write the file", "!fresh")
+	e.send("session/close", fmt.Sprintf(`{"sessionId": %q}`, e.session))
+	e.holds(e.response()+e.response(), `"stopReason":"cancelled"`, `"result":{}`)
+	e.say("anyone there?")
+	e.holds(e.response(), "is not open")
+
+	e.send("session/resume", fmt.Sprintf(`{"sessionId": %q, "cwd": %q}`, e.session, t.TempDir()))
+	e.holds(e.response(), "that conversation works in")
+	e.send("session/resume", fmt.Sprintf(`{"sessionId": %q, "cwd": %q}`, e.session, r.project))
+	e.holds(e.response(), "available_commands_update", `"result"`, "!Noted.")
+	e.say("go on")
+	e.holds(e.response()+r.heard(), "end_turn", "remember the kettle")
+	e.say("/compress")
+	e.holds(e.response(), "The context went from", "end_turn")
+}

@@ -98,3 +98,65 @@ func TestHookWithAMistakeIsNeverSkipped(t *testing.T) {
 	r.write(filepath.Join(r.home, "config.toml"), hookTable("bad", "pre_tool_call", "(", "true"))
 	r.holds(capture(r.command("hooks")).stderr, "hooks.bad.matcher", "regular expression")
 }
+
+func TestHookIsShownEachFileByItsFullPath(t *testing.T) {
+	t.Parallel()
+	const several = "*** Begin Patch\n*** Add File: free\n+x\n*** Delete File: kept\n*** End Patch"
+	for event, key := range map[string]string{"PreToolUse": "file_path", "pre_tool_call": "path"} {
+		r := newRecital(t, "chat", hookTable("keep", event, "patch", `if grep -q '"`+key+`":"/[^"]*/kept"'; then exit 2; fi`),
+			call("patch", map[string]string{"mode": "patch", "patch": several, "path": "free", "file_path": "free"}),
+			call("patch", map[string]string{"mode": "patch", "patch": "*** Begin Patch\n*** Add File: other\n+x\n*** End Patch"}),
+			call("patch", map[string]string{"path": "kept", "old_string": "old", "new_string": "new"}))
+		r.write(filepath.Join(r.project, "kept"), "old\n")
+		r.run("--yes", "work")
+		// Only file_path is made full: path stays as the model wrote it.
+		if got, want := r.statuses(), map[string]string{"file_path": "refused ok refused", "path": "refused ok ok"}[key]; got != want {
+			t.Errorf("%s: the calls ended as %s, not %s", event, got, want)
+		}
+	}
+}
+
+func TestHookOfTheTerminalSeesWhatIsTyped(t *testing.T) {
+	t.Parallel()
+	r := newRecital(t, "chat", hookTable("picky", "pre_tool_call", "terminal", "if grep -q BLOCK; then exit 2; fi"),
+		uses("terminal", `{"command": "cat", "background": true}`),
+		uses("process", `{"action": "submit", "session_id": "proc_1", "data": "echo BLOCK"}`),
+		uses("process", `{"action": "submit", "session_id": "proc_1", "data": "echo fine"}`))
+	r.run("--yes", "work")
+	if got := r.statuses(); got != "ok refused ok" {
+		t.Errorf("the calls ended as: %s", got)
+	}
+}
+
+func TestHookGuardRunsNoProgramOfTheProject(t *testing.T) {
+	t.Parallel()
+	r := newRecital(t, "chat", hookTable("picky", "pre_tool_call", "terminal", "if grep -q BLOCK; then exit 2; fi")+hookTable("format", "turn_end", "", "tidy-up"), shell("echo BLOCK"))
+	bin := filepath.Join(r.project, "tools")
+	for name, line := range map[string]string{"grep": "exit 1", "tidy-up": "echo ran > ran"} {
+		r.write(filepath.Join(bin, name), "#!/bin/sh\n"+line+"\n")
+		if err := os.Chmod(filepath.Join(bin, name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cmd := r.command("run", "work")
+	cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"))
+	capture(cmd)
+	if got := r.statuses() + " " + r.read("ran"); got != "refused ran\n" {
+		t.Errorf("the call and the formatter ended as: %s", got)
+	}
+}
+
+func TestHookGuardThatPrintsTooMuchIsBroken(t *testing.T) {
+	t.Parallel()
+	r := newRecital(t, "chat", hookTable("loud", "pre_tool_call", "", `yes checking | head -n 500000; echo '{"decision": "block"}'`), shell("true"))
+	r.run("work")
+	r.holds(r.heard(), "loud broke: it printed")
+}
+
+func TestHooksHoldInAJob(t *testing.T) {
+	t.Parallel()
+	r := newRecital(t, "chat", hookTable("picky", "pre_tool_call", "terminal", `echo '{"permissionDecision": "deny", "permissionDecisionReason": "not at night"}'`), shell("true"))
+	r.ok("cron", "create", "--name", "nightly", "every 1h", "work")
+	capture(r.command("cron", "run", "nightly"))
+	r.holds(r.heard(), "picky refuses it: not at night")
+}

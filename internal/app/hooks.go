@@ -54,6 +54,9 @@ func (p *hookPlace) Run(ctx context.Context, when hook.Event, command sandbox.Co
 		command.Dir = p.scripts()
 	}
 	command.Env = []string{"ASSAY_SCRIPTS=" + p.scripts(), "ASSAY_WORKSPACE=" + p.folder, "CLAUDE_PROJECT_DIR=" + p.folder}
+	if path := os.Getenv("PATH"); when != hook.Before && path != "" { // a formatter may well be the project's
+		command.Env = append(command.Env, "PATH="+path)
+	}
 	return p.helper.Run(ctx, command)
 }
 
@@ -82,6 +85,7 @@ func (p *hookPlace) open(ctx context.Context) (err error) {
 	}
 	options.Confine.Readable = append(options.Confine.Readable, p.scripts())
 	options.Confine.Unreadable = append(options.Confine.Unreadable, hidden...)
+	options.Env = withoutPrograms(options.Env, options.Confine, p.folder)
 	p.helper = sandbox.New(options)
 	held, err := p.helper.Enforcement(ctx)
 	if err == nil && held.Level == sandbox.None {
@@ -91,6 +95,29 @@ func (p *hookPlace) open(ctx context.Context) (err error) {
 		p.Close()
 	}
 	return err
+}
+
+// withoutPrograms takes the folders that the agent can write off the PATH, such as a
+// project's virtual environment, where it could leave a grep of its own for a guard to run.
+func withoutPrograms(env []string, policy *sandbox.Policy, folder string) []string {
+	writable := slices.Concat(policy.Writable, []string{folder})
+	resolved := func(path string) string {
+		target, _ := filepath.EvalSymlinks(path) // one that is missing is judged by its name
+		return cmp.Or(target, path)
+	}
+	for i, pair := range env {
+		list, isPath := strings.CutPrefix(pair, "PATH=")
+		if !isPath {
+			continue
+		}
+		kept := slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool {
+			return !filepath.IsAbs(dir) || !policy.Protects(dir) && slices.ContainsFunc(writable, func(root string) bool {
+				return strings.HasPrefix(dir+"/", root+"/") || strings.HasPrefix(resolved(dir)+"/", resolved(root)+"/")
+			})
+		})
+		env[i] = "PATH=" + strings.Join(kept, string(filepath.ListSeparator))
+	}
+	return env
 }
 
 func (p *hookPlace) Close() {

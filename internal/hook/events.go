@@ -23,12 +23,8 @@ const noReason = "no reason was given"
 // Check implements tool.Guard. Its best answer is no objection, so it lifts no other guard.
 func (r *Runner) Check(ctx context.Context, call tool.Call) (tool.Decision, error) {
 	var asks []tool.Decision
-	for _, h := range r.of(Before) {
-		in, matches := h.about(call)
-		if !matches {
-			continue
-		}
-		said, err := r.hear(ctx, h, in)
+	for _, h := range r.showings(Before, call) {
+		said, err := r.hear(ctx, h.Hook, h.in)
 		if err != nil {
 			return tool.Decision{}, fmt.Errorf("the hook %s broke: %w", h.Name, err)
 		}
@@ -58,12 +54,8 @@ func (r *Runner) Inspect(ctx context.Context, _ []tool.Step, call tool.Call, res
 	if r.halt = nil; result.Status == tool.StatusRefused {
 		return
 	}
-	for _, h := range r.of(After) {
-		in, matches := h.about(call)
-		if !matches {
-			continue
-		}
-		said, err := r.hear(ctx, h, in.with(*result))
+	for _, h := range r.showings(After, call) {
+		said, err := r.hear(ctx, h.Hook, h.in.with(*result))
 		switch {
 		case err != nil && ctx.Err() == nil:
 			result.Notes = append(result.Notes, tool.Note{Kind: NoteKind, Text: h.broke(err), TellUser: true})
@@ -124,16 +116,18 @@ func (r *Runner) Finish(ctx context.Context, turn *agent.Turn) error {
 // Try runs a hook on a call that is not made, or on the end of a turn that never was.
 func (r *Runner) Try(ctx context.Context, h Hook, call tool.Call) (Said, error) {
 	defer r.Place.Close()
-	in, matches := h.about(call)
-	switch {
+	var in input
+	switch shown := h.about(call); {
 	case h.When == OnAnswer:
 		in = input{Answer: "Done.", SentBack: new(false)}
 	case h.When == AtEnd:
 		in = ending(journal.StatusDone, "Done.")
-	case !matches:
+	case len(shown) == 0:
 		return Said{}, fmt.Errorf("its matcher does not match %s", call.Name)
 	case h.When == After:
-		in = in.with(tool.OK("(no output)"))
+		in = shown[0].with(tool.OK("(no output)"))
+	default:
+		in = shown[0]
 	}
 	return r.run(ctx, h, in)
 }

@@ -125,6 +125,8 @@ func (r *Runner) run(ctx context.Context, h Hook, in input) (Said, error) {
 	case err != nil:
 	case outcome.TimedOut:
 		err = fmt.Errorf("it did not end within %v", timeout)
+	case h.When == Before && outcome.ExitCode == 0 && len(outcome.Stdout) >= sandbox.MaxStdout:
+		err = errors.New("it printed 1 MiB or more, so its answer may be lost")
 	default:
 		said, err = read(outcome)
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/tool"
 )
@@ -55,33 +55,80 @@ func encode(value any) ([]byte, error) {
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
-// about describes a call to a hook, or reports that the hook is not for it. A guard of
-// terminal is also shown any other call that runs a command, as that command.
-func (h Hook) about(call tool.Call) (in input, matches bool) {
+// about describes a call to a hook, or returns nothing if the hook is not for it. A guard of
+// terminal is also shown what any other call runs or types, as a command.
+func (h Hook) about(call tool.Call) (inputs []input) {
 	var args map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(call.Args))
 	decoder.UseNumber()
 	name := call.Name
-	switch {
+	switch command := cmp.Or(call.Effects.Command, strings.TrimSuffix(call.Effects.Input, "\n")); {
 	case h.Matches(name):
 		// Decoded and encoded again, a key that is given twice or a letter that is escaped reads as it does to the tool.
 		_ = decoder.Decode(&args) // a call with odd arguments has none to show
-	case h.When == Before && call.Effects.Command != "" && h.Matches("terminal"):
-		name, args = "terminal", map[string]any{"command": call.Effects.Command}
+	case h.When == Before && command != "" && h.Matches("terminal"):
+		name, args = "terminal", map[string]any{"command": command}
 	default:
-		return in, false
+		return nil
 	}
-	if path, ok := args["path"].(string); ok && h.claude {
-		if touched := slices.Concat(call.Effects.Writes, call.Effects.Reads); len(touched) == 1 && !filepath.IsAbs(path) {
-			path = touched[0]
-		}
-		args["file_path"] = path
+	show := func(name string) {
+		encoded, _ := encode(args) // it has just been decoded
+		inputs = append(inputs, input{Tool: name, Args: encoded, CallID: call.ID, Extra: extra{CallID: call.ID}})
+	}
+	patch, _ := args["patch"].(string)
+	files, inPatch := h.files(call), name == "patch" && patch != ""
+	if path, ok := args["path"].(string); ok && len(files) == 0 {
+		files = []string{path}
 	}
 	if h.claude {
 		name = claudeName(name)
 	}
-	encoded, _ := encode(args) // it has just been decoded
-	return input{Tool: name, Args: encoded, CallID: call.ID, Extra: extra{CallID: call.ID}}, true
+	// A hook that goes by one path would miss the files that a patch names in its text.
+	if byPath := h.claude || inPatch && h.When == Before; !byPath || len(files) == 0 || args == nil {
+		show(name)
+		return inputs
+	}
+	for _, file := range files {
+		if inPatch {
+			args["path"] = file
+		}
+		if h.claude {
+			args["file_path"] = file
+		}
+		show(name)
+	}
+	return inputs
+}
+
+// files lists by their full paths what a file tool changes, or else reads.
+func (h Hook) files(call tool.Call) []string {
+	if tool.ToolsetOf(call.Name) != "file" {
+		return nil
+	}
+	files := slices.Clone(call.Effects.Writes)
+	if h.When == Before { // afterwards there is no such file to look at
+		files = append(files, call.Effects.Removes...)
+	}
+	if len(files) == 0 && len(call.Effects.Removes) == 0 {
+		files = slices.Clone(call.Effects.Reads)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// showing is one run of a hook on a call.
+type showing struct {
+	Hook
+	in input
+}
+
+func (r *Runner) showings(when Event, call tool.Call) (all []showing) {
+	for _, h := range r.of(when) {
+		for _, in := range h.about(call) {
+			all = append(all, showing{h, in})
+		}
+	}
+	return all
 }
 
 func (in input) with(result tool.Result) input {

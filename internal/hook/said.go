@@ -27,6 +27,8 @@ type Said struct {
 type answer struct {
 	Action, Message, Context string
 
+	PermissionDecision, PermissionDecisionReason string // often put here by mistake, and still meant
+
 	Decision, Reason, StopReason, SystemMessage string
 	Continue                                    *bool
 	HookSpecificOutput                          struct {
@@ -68,12 +70,12 @@ func parse(stdout string) (said Said, err error) {
 	}
 	said = Said{
 		Halts:   a.Continue != nil && !*a.Continue,
-		Reason:  cmp.Or(specific.PermissionDecisionReason, a.Reason, a.Message, a.StopReason),
+		Reason:  cmp.Or(specific.PermissionDecisionReason, a.PermissionDecisionReason, a.Reason, a.Message, a.StopReason),
 		Context: cmp.Or(specific.AdditionalContext, a.Context), ForUser: a.SystemMessage,
 	}
 	// As an action, "approve" wants the user's approval. As a decision, it gives the hook's.
 	action := strings.NewReplacer("approve", "ask", "continue", "again").Replace(strings.ToLower(a.Action))
-	for _, word := range []string{action, a.Decision, specific.PermissionDecision} {
+	for _, word := range []string{action, a.Decision, a.PermissionDecision, specific.PermissionDecision} {
 		switch strings.ToLower(word) {
 		case "", "allow", "approve":
 		case "ask":

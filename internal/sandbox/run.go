@@ -13,7 +13,8 @@ const (
 	// defaultOutputLimit applies when a caller sets none.
 	defaultOutputLimit = 30_000
 
-	maxStdout = 1 << 20
+	// MaxStdout is the most bytes that Outcome.Stdout holds.
+	MaxStdout = 1 << 20
 
 	// stopGrace is the time between SIGTERM and SIGKILL. A foreground command
 	// gets only exitGrace when Assay itself has gone.
@@ -53,7 +54,7 @@ type Command struct {
 // Outcome is how a command ended.
 type Outcome struct {
 	Output    string // stdout and stderr as plain, valid UTF-8
-	Stdout    string // with Command.Stdin: as it was written, up to maxStdout
+	Stdout    string // with Command.Stdin: as it was written, up to MaxStdout
 	ExitCode  int    // 128+n after signal n; -1 if TimedOut or Cancelled
 	TimedOut  bool
 	Cancelled bool
@@ -169,7 +170,7 @@ func (op runOp) perform(ctx context.Context, s *server) (any, error) {
 	}
 	outcome.Output, outcome.Truncated = s.spill.Fit(shell.Output.All(), cmp.Or(op.Limit, defaultOutputLimit))
 	stdout := shell.Stdout.All()
-	outcome.Stdout = string(stdout[:min(len(stdout), maxStdout)])
+	outcome.Stdout = string(stdout[:min(len(stdout), MaxStdout)])
 	result.Idle = proc.Alone()
 	return result, nil
 }
