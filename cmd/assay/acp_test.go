@@ -49,6 +49,7 @@ type wiredEditor struct {
 	in      io.WriteCloser
 	out     *bufio.Scanner
 	session string
+	sent    int // a reused id could be forgotten with the request that had it before
 }
 
 func openEditor(r *recital, servers string) *wiredEditor {
@@ -76,7 +77,8 @@ func openEditor(r *recital, servers string) *wiredEditor {
 }
 
 func (e *wiredEditor) send(method, params string) {
-	fmt.Fprintf(e.in, `{"jsonrpc": "2.0", "id": "ours", "method": %q, "params": %s}`+"\n", method, params)
+	e.sent++
+	fmt.Fprintf(e.in, `{"jsonrpc": "2.0", "id": "ours-%d", "method": %q, "params": %s}`+"\n", e.sent, method, params)
 }
 
 func (e *wiredEditor) prompt(blocks string) {
@@ -101,7 +103,7 @@ func (e *wiredEditor) until(part string) (lines string) {
 	return ""
 }
 
-func (e *wiredEditor) response() string { e.Helper(); return e.until(`"id":"ours"`) }
+func (e *wiredEditor) response() string { e.Helper(); return e.until(`"id":"ours-`) }
 
 func (e *wiredEditor) choose(outcome string) {
 	asked := strings.Split(strings.TrimSpace(e.until("session/request_permission")), "\n")
