@@ -198,13 +198,24 @@ func (v *visitor) sees(pattern string) chattest.Shown {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		for i, shown := range v.screen() {
 			if i >= v.read && (wanted.MatchString(shown.Text) || shown.File != nil && wanted.MatchString(shown.File.Name)) {
-				v.read = i + 1
+				if v.read = i + 1; len(shown.Buttons) > 0 || strings.Contains(shown.Text, "needs approval") {
+					v.awaitRecord()
+				}
 				return shown
 			}
 		}
 	}
 	v.Fatalf("no message matches %q after the first %d of:\n%s", pattern, v.read, v.transcript())
 	return chattest.Shown{}
+}
+
+// awaitRecord gives the gateway the moment that it needs to note a question as sent. Until then it takes no yes, and only a test is that quick.
+func (s *station) awaitRecord() {
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if !slices.ContainsFunc(s.status().Platforms, func(p gateway.PlatformStatus) bool { return p.Waiting > 0 }) {
+			return
+		}
+	}
 }
 
 func (v *visitor) asks(words, pattern string) chattest.Shown {
